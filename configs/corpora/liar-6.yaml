@@ -1,0 +1,3 @@
+extends: liar
+description: US political statements with PolitiFact's six ratings
+read: {}

@@ -1,0 +1,3 @@
+family: transformer
+description: AfriBERTa large (real weights untested)
+encoder: castorini/afriberta_large

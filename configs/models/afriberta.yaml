@@ -1,0 +1,3 @@
+family: transformer
+description: AfriBERTa base, for African languages (real weights untested)
+encoder: castorini/afriberta_base

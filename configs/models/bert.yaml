@@ -1,0 +1,3 @@
+family: transformer
+description: BERT base, for English
+encoder: google-bert/bert-base-cased

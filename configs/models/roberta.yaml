@@ -1,0 +1,3 @@
+family: transformer
+description: RoBERTa base, for English
+encoder: FacebookAI/roberta-base

@@ -1,0 +1,3 @@
+family: transformer
+description: RoBERTa for Urdu (real weights untested)
+encoder: urduhack/roberta-urdu-small

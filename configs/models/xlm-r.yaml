@@ -1,0 +1,3 @@
+family: transformer
+description: XLM-R base, for 100 languages
+encoder: FacebookAI/xlm-roberta-base

@@ -1,0 +1,9 @@
+# For a CPU: the encoder's first layers, with the embeddings learning much faster than the rest.
+layers: 4
+max_length: auto
+epochs: auto
+token_budget: 2000000
+learning_rate: 1.0e-4
+embedding_learning_rate: 2.0e-3
+head_learning_rate: 2.0e-4
+label_smoothing: 0.05

@@ -1,0 +1,18 @@
+"""How to read a user's data, and the limits on it."""
+
+from fnd_transformers.config import Names, Schema
+
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_UNPACKED_BYTES = 2**30
+
+
+class ReadOptions(Schema):
+    """Everything here is found by itself unless the data is ambiguous."""
+
+    text_column: str | None = None
+    label_column: str | None = None
+    fake_label: Names = []
+    real_label: Names = []
+    with_title: bool = False
+    encoding: str | None = None
+    sheet: str | None = None

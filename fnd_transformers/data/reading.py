@@ -1,0 +1,123 @@
+"""Tables to rows with a text and, where there is one, a class."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+import regex
+
+from fnd_transformers.data import columns
+from fnd_transformers.data.decoding import too_long
+from fnd_transformers.data.labels import label_key, to_classes
+from fnd_transformers.data.options import MAX_TEXT_CHARACTERS, ReadOptions
+from fnd_transformers.data.sources import SPLIT_WORDS, Part
+from fnd_transformers.data.table import Row, Table, as_text
+from fnd_transformers.errors import UserError, listing
+
+# Columns that the toolkit adds to a frame. Every other column is the user's.
+TEXT, LABEL, SPLIT, PLACE, CLEAN, GROUP = "text", "label", "_split", "_place", "_clean", "_group"
+OWN_COLUMNS = (TEXT, LABEL, SPLIT, PLACE, CLEAN, GROUP)
+
+_LOST_WORD = regex.compile(r"\?{2,}")
+_LETTER = regex.compile(r"\p{L}")
+
+
+@dataclass
+class Rows:
+    """Every row that was read, as text cells, with where it came from."""
+
+    frame: pd.DataFrame
+    name: str
+    taken: list[str] = field(default_factory=list)
+    """What the reader decided, for the user to check."""
+    credit: str = ""
+    terms: str = ""
+    caveat: str = ""
+    group_by: str | None = None
+
+
+def user_columns(frame: pd.DataFrame) -> list[str]:
+    return [column for column in frame.columns if column not in OWN_COLUMNS]
+
+
+def text_columns(table: Table, options: ReadOptions) -> list[str]:
+    body = columns.text_column(table.columns, options.text_column, table.name)
+    return list(dict.fromkeys([columns.title_column(table.columns, table.name), body])) if options.with_title else [body]
+
+
+def rows_with_text(table: Table, sources: Sequence[str]) -> Iterator[tuple[int, Row, str]]:
+    """Stream each row with its number and its text, joined from the `sources` columns."""
+    for number, row in table.rows():
+        cells = [row.get(column) for column in sources]
+        if any(isinstance(cell, list | dict) for cell in cells):
+            raise UserError(f"Row {number} of {table.name} has a list or an object where its text should be.")
+        text = "\n".join(filter(None, map(as_text, cells)))
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise too_long(f"Row {number} of {table.name}")
+        yield number, row, text
+
+
+def has_lost_letters(text: str) -> bool:
+    """Saving in an encoding without Amharic or Urdu turns each of their letters into a question mark."""
+    lost = _LOST_WORD.findall(text) if "??" in text else []
+    return len(lost) >= 2 and sum(map(len, lost)) > len(_LETTER.findall(text))
+
+
+def lost_letters_error(where: str) -> UserError:
+    return UserError(
+        f"The texts of {where} are question marks (????): it was saved in an encoding without their letters, "
+        "which cannot be undone. Save the original again as xlsx or as 'CSV UTF-8'."
+    )
+
+
+def read_rows(
+    parts: Sequence[Part],
+    name: str,
+    options: ReadOptions,
+    *,
+    needs_text: bool = True,
+    needs_labels: bool = True,
+    classes: Sequence[str] = (),
+) -> Rows:
+    frames, taken, label_names = [], [], []
+    for part in parts:
+        table = part.table
+        sources = text_columns(table, options) if needs_text else []
+        label = columns.label_column(table.columns, options.label_column, table.name)
+        if label is None and not part.label and needs_labels:
+            raise UserError(
+                f"Cannot tell which column of {table.name} holds the label: it has {listing(table.columns)}. "
+                "Name it with --label-column."
+            )
+        frames.append(_frame(part, sources, label))
+        label_names.append(label or "folder names")
+        taken += [f"text from {listing(sources)}"] if sources else []
+        taken += [f"labels from {label!r}" if label else "labels from file and folder names"]
+    frame = pd.concat(frames, ignore_index=True).fillna("")
+    if frame.empty:
+        raise UserError(f"{name} has a header but no rows.")
+    typed = frame[LABEL].tolist()
+    frame[LABEL] = to_classes(typed, options, label_names[0], classes)
+    meanings = sorted({(label_key(raw), label) for raw, label in zip(typed, frame[LABEL], strict=True) if label})
+    taken += [f"{raw!r} = {label}" for raw, label in meanings if raw != label]
+    return Rows(frame, name, list(dict.fromkeys(taken)))
+
+
+def _frame(part: Part, sources: list[str], label: str | None) -> pd.DataFrame:
+    table = part.table
+    others = [column for column in table.columns if column not in (*sources, label)]
+    records = [
+        [text, as_text(row.get(label)) if label else part.label, part.split, f"{table.name}:{number}"]
+        + [as_text(row.get(column)) for column in others]
+        for number, row, text in rows_with_text(table, sources)
+    ]
+    names = [f"{column} (unused)" if column in OWN_COLUMNS else column for column in others]
+    frame = pd.DataFrame(records, columns=[TEXT, LABEL, SPLIT, PLACE, *names], dtype=object)
+    if frame[TEXT].map(has_lost_letters).sum() > len(frame) / 4:
+        raise lost_letters_error(table.name)
+    for column in columns.named(names, {"split"}):
+        splits = frame[column].map(lambda value: SPLIT_WORDS.get(label_key(value)))
+        if splits.notna().all():
+            frame[SPLIT] = splits
+            del frame[column]
+    return frame

@@ -1,0 +1,70 @@
+"""Sparse features under a scikit-learn or XGBoost estimator."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fnd_transformers.errors import UserError
+from fnd_transformers.models.balance import balanced_examples, class_weights
+from fnd_transformers.models.contract import Fit, Inputs, Job, Model, Task
+from fnd_transformers.models.estimators import estimator_logits, fit_estimator, load_estimator, save_estimator
+from fnd_transformers.models.features import Features
+from fnd_transformers.models.specs import ClassicalSpec
+from fnd_transformers.models.words import Words
+from fnd_transformers.text.normaliser import Span
+
+
+class ClassicalModel(Model[ClassicalSpec]):
+    def __init__(self, spec: ClassicalSpec, task: Task) -> None:
+        super().__init__(spec, task)
+        self.holds_training_rows = spec.estimator == "knn"
+        self.selected: list[int] | None = None
+        if not spec.features and not task.context_size:
+            raise UserError(f"{spec.name} reads no text. Give it columns with --context, or --engagements.")
+
+    def fit(self, job: Job) -> Fit:
+        spec, fit = self.spec, Fit()
+        words = Words.fit(spec, self.task, job.train, fit.notes)
+        self.features = Features.fit(spec.features, words, job.train, spec.vectors, job.seed, fit.notes)
+        if spec.select:
+            self.selected = self._most_telling(job, spec.select)
+        matrix = self._matrix(job.train)
+        # A neighbour search takes no weights; copies of the rarer rows have the same effect.
+        method = "oversample" if self.holds_training_rows and spec.balance == "weights" else spec.balance
+        examples = balanced_examples(job.train_labels, method, lambda: matrix, job.seed)
+        labels = job.train_labels[examples.first]
+        weights = class_weights(labels, method)[labels]
+        self.estimator = fit_estimator(spec.estimator, spec.parameters, examples.blend(matrix), labels, weights, job.seed)
+        return fit
+
+    def _most_telling(self, job: Job, count: int) -> list[int]:
+        from sklearn.feature_selection import chi2
+
+        ngrams = self.features.is_ngram()
+        scores = np.nan_to_num(chi2(self.features.of(job.train)[:, ngrams], job.train_labels)[0])
+        best = np.flatnonzero(ngrams)[np.argsort(-scores, kind="stable")[:count]]
+        return sorted([*best.tolist(), *np.flatnonzero(~ngrams).tolist()])
+
+    def _matrix(self, inputs: Inputs) -> sparse.csr_matrix:
+        matrix = self.features.of(inputs)
+        if self.selected is not None:
+            matrix = matrix[:, self.selected]
+        return sparse.hstack([matrix, inputs.context], format="csr") if self.task.context_size else matrix
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return estimator_logits(self.estimator, self._matrix(inputs))
+
+    def read_spans(self, inputs: Inputs) -> list[list[Span] | None]:
+        return [None if self.spec.features else [] for _ in inputs.texts]
+
+    def _save(self, folder: Path) -> dict[str, Any]:
+        self.features.save(folder)
+        save_estimator(self.estimator, folder)
+        return {"stop_words": self.features.words.stop_words, "selected": self.selected}
+
+    def _load(self, folder: Path, state: dict[str, Any]) -> None:
+        self.features = Features.load(folder, self.spec.features, Words(self.spec, self.task, state["stop_words"]))
+        self.selected = state["selected"]
+        self.estimator = load_estimator(folder)

@@ -1,0 +1,166 @@
+"""What every model family offers. Nothing outside `models/` asks which family it holds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from scipy.special import softmax
+
+from fnd_transformers.config import checked
+from fnd_transformers.files import read_json, write_json
+from fnd_transformers.models.specs import SPECS, Spec
+from fnd_transformers.text.languages import Language
+from fnd_transformers.text.normaliser import Normaliser, Span
+
+T = TypeVar("T")
+S = TypeVar("S", bound=Spec)
+
+_FAMILIES = {
+    "transformer": "transformer.model.TransformerModel",
+    "neural": "neural.model.NeuralModel",
+    "classical": "classical.ClassicalModel",
+    "ensemble": "ensemble.EnsembleModel",
+}
+_STATE_FILE = "fnd_model.json"
+# Settings that may name local files.
+_PATH_SETTINGS = {"encoder", "vectors", "stop_words", "run"}
+
+
+@dataclass
+class Inputs:
+    """Raw texts, and optionally a sparse matrix with a row of context features for each."""
+
+    texts: list[str]
+    context: Any = None
+    _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def derived(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something from these texts once, however many models ask for it."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return self._derived[key]
+
+    def normalised(self, normaliser: Normaliser) -> list[str]:
+        return self.derived(str(normaliser.rules), lambda: normaliser.many(self.texts))
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a model is for."""
+
+    language: Language
+    normaliser: Normaliser
+    labels: list[str]
+    context_size: int = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that fitting may see. The test split is not here."""
+
+    train: Inputs
+    train_labels: np.ndarray
+    validation: Inputs
+    validation_labels: np.ndarray
+    workdir: Path
+    seed: int
+    fingerprint: str = ""
+
+
+@dataclass
+class Fit:
+    """What fitting has to report."""
+
+    notes: list[str] = field(default_factory=list)
+    curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
+    held_out_logits: np.ndarray | None = None
+    """For a model that fits on the validation rows: each row's logits from a fit that did not see it."""
+
+
+class Model(ABC, Generic[S]):
+    holds_training_rows: bool = False
+    loads_without_toolkit: bool = False
+
+    def __init__(self, spec: S, task: Task) -> None:
+        self.spec = spec
+        self.task = task
+        self.temperature = 1.0
+
+    @abstractmethod
+    def fit(self, job: Job) -> Fit: ...
+
+    @abstractmethod
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        """One row per text and one column per label. A row never depends on the others."""
+
+    @abstractmethod
+    def _save(self, folder: Path) -> dict[str, Any]:
+        """Write weights into `folder`, and return any further state as JSON values."""
+
+    @abstractmethod
+    def _load(self, folder: Path, state: dict[str, Any]) -> None: ...
+
+    def predict_proba(self, inputs: Inputs) -> np.ndarray:
+        if not len(inputs):
+            return np.empty((0, len(self.task.labels)))
+        return softmax(self.logits(inputs).astype(np.float64) / self.temperature, axis=1)
+
+    def read_spans(self, inputs: Inputs) -> list[list[Span] | None]:
+        """The spans of each raw text that reach the model. None where all of it does."""
+        return [None] * len(inputs)
+
+    def calibrate(self, temperature: float) -> None:
+        self.temperature = temperature
+
+    def published_spec(self) -> dict[str, Any]:
+        return without_local_details(self.spec.model_dump(mode="json"))
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        state = self._save(folder)
+        write_json(folder / _STATE_FILE, {"spec": self.published_spec(), "temperature": self.temperature, **state})
+
+
+def without_local_details(spec: dict[str, Any]) -> dict[str, Any]:
+    """Settings fit to publish: local paths are cut to their last step, and Trainer extras are dropped."""
+    published = {key: value for key, value in spec.items() if key != "training_arguments"}
+    for key in _PATH_SETTINGS & set(spec):
+        if spec[key] and Path(spec[key]).expanduser().exists():
+            published[key] = Path(spec[key]).resolve().name
+    if "members" in spec:
+        published["members"] = [without_local_details(member) for member in spec["members"]]
+    return published
+
+
+def build_model(spec: Spec, task: Task) -> Model[Any]:
+    module, _, name = _FAMILIES[spec.family].rpartition(".")
+    return getattr(import_module(f"fnd_transformers.models.{module}"), name)(spec, task)
+
+
+def spec_from(values: dict[str, Any]) -> Spec:
+    return checked(SPECS[values["family"]], values)
+
+
+def load_model(folder: Path, task: Task) -> Model[Any]:
+    state = read_json(folder / _STATE_FILE)
+    model = build_model(spec_from(state["spec"]), task)
+    model.temperature = state["temperature"]
+    model._load(folder, state)
+    return model
+
+
+def union_of_spans(spans: Sequence[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined

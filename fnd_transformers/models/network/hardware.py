@@ -1,0 +1,48 @@
+"""The fastest way that this machine offers to do the same arithmetic."""
+
+from functools import cache
+
+import torch
+from torch.nn import functional
+
+from fnd_transformers.errors import UserError
+
+
+def device() -> torch.device:
+    return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
+
+
+def training_precision(requested: str) -> str:
+    """`auto` takes mixed precision wherever the hardware has instructions for it."""
+    if requested == "fp16" and not torch.cuda.is_available():
+        raise UserError("fp16 needs a GPU. Use --precision auto, bf16 or fp32.")
+    if requested != "auto":
+        return requested
+    if torch.cuda.is_available():
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
+
+
+@cache
+def _onednn_beats_blas() -> bool:
+    # torch sends fp32 matrix products to MKL, which leaves AVX-512 unused on AMD processors.
+    cpu = torch.cpu.get_capabilities()
+    return torch.backends.mkldnn.is_available() and "AMD" in cpu.get("cpu_name", "") and cpu.get("avx512_f", False)
+
+
+def linear(rows: torch.Tensor, layer: torch.nn.Linear) -> torch.Tensor:
+    """`layer(rows)`, as a 1x1 convolution where that reaches a kernel twice as fast."""
+    plain = type(layer) is not torch.nn.Linear or torch.is_autocast_enabled("cpu") or rows.dtype != torch.float32
+    if plain or not rows.is_cpu or len(rows) < 32 or not _onednn_beats_blas():
+        return layer(rows)
+    image = rows[None, :, None].permute(0, 3, 1, 2)
+    return functional.conv2d(image, layer.weight[:, :, None, None], layer.bias).permute(0, 2, 3, 1).flatten(0, 2)
+
+
+def dropout(values: torch.Tensor, rate: float, training: bool) -> torch.Tensor:
+    """Dropout that cuts four 16-bit draws from each random number: a CPU makes those one at a time."""
+    if not training or not rate or not values.is_cpu:
+        return functional.dropout(values, rate, training)
+    draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+    kept = draws[: values.numel()].view(values.shape) >= round(rate * 2**16) - 2**15
+    return values * kept.to(values.dtype).mul_(1 / (1 - rate))

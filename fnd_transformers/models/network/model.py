@@ -1,0 +1,55 @@
+"""What the encoder and neural families share: a network, its context branch, and batched prediction."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+import torch
+from accelerate.utils import send_to_device
+
+from fnd_transformers.models.contract import Inputs, Model
+from fnd_transformers.models.network.branches import Branch, Network, SparseBranch
+from fnd_transformers.models.network.hardware import device
+from fnd_transformers.models.specs import TorchSpec
+
+S = TypeVar("S", bound=TorchSpec)
+
+# A CPU is fastest when a batch's activations stay in its cache; a GPU, when it is full.
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
+_CONTEXT_UNITS = 64
+
+
+class TorchModel(Model[S]):
+    network: Network
+
+    def _assemble(self, branches: dict[str, Branch]) -> None:
+        if self.task.context_size:
+            branches["context"] = SparseBranch(self.task.context_size, [_CONTEXT_UNITS], 0.3, len(self.task.labels))
+        self.network = Network(branches)
+
+    def logits(self, inputs: Inputs) -> np.ndarray:
+        return self._logits_of(self.network.encode(inputs))
+
+    def _logits_of(self, rows: Sequence[tuple[object, ...]]) -> np.ndarray:
+        where = device()
+        network = self.network.to(where).eval()
+        costs = np.array([network.cost(row) for row in rows])
+        logits = np.empty((len(rows), len(self.task.labels)), dtype=np.float32)
+        with torch.inference_mode():
+            for places in _batches(costs, self._batch_tokens(where)):
+                batch = send_to_device(network.collate([rows[place] for place in places]), where)
+                logits[places] = network(batch)["logits"].cpu().numpy()
+        return logits
+
+    def _batch_tokens(self, where: torch.device) -> int:
+        return _BATCH_TOKENS[where.type]
+
+
+def _batches(costs: np.ndarray, budget: int) -> Iterator[np.ndarray]:
+    """Rows of like length together, up to a budget of tokens."""
+    order = np.argsort(-costs, kind="stable")
+    start = 0
+    while start < len(order):
+        size = min(max(1, budget // max(1, costs[order[start]])), 512)
+        yield order[start : start + size]
+        start += size

@@ -1,0 +1,135 @@
+"""The settings of each model family, as the files in `configs/models/` spell them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from fnd_transformers.config import Schema
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Step = Literal["lowercase", "homophones", "punctuation", "stop_words", "lemmas", "stems"]
+
+
+class Spec(Schema):
+    family: str
+    name: str
+    description: str = ""
+    source: str = ""
+    """The publication that the settings come from."""
+    chosen: str = ""
+    """What the publication leaves open, and what is used here."""
+
+
+class LearnerSpec(Spec):
+    balance: Literal["weights", "oversample", "smote", "none"] = "weights"
+
+
+class WordsSpec(Schema):
+    fold: list[Step] = ["lowercase", "homophones"]
+    """Lossy steps after the normaliser. `punctuation` and `stop_words` remove those."""
+    stop_words: str | None = None
+    vectors: str | None = None
+
+
+class FeatureBlock(Schema):
+    unit: Literal["words", "characters", "vectors"]
+    ngrams: tuple[PositiveInt, PositiveInt] = (1, 1)
+    weighting: Literal["tfidf", "counts"] = "tfidf"
+    max_features: PositiveInt = 200_000
+    pooling: Literal["sum", "mean"] = "mean"
+    size: PositiveInt = 300
+
+
+class ClassicalSpec(LearnerSpec, WordsSpec):
+    features: list[FeatureBlock] = []
+    estimator: Literal[
+        "svm", "logreg", "naive-bayes", "knn", "decision-tree", "random-forest", "gradient-boosting", "adaboost", "mlp"
+    ]
+    parameters: dict[str, Any] = {}
+    """Passed to the estimator."""
+    select: PositiveInt | None = None
+    """Keep only this many n-grams, those that best tell the training classes apart."""
+
+
+class TorchSpec(LearnerSpec):
+    epochs: PositiveFloat | Literal["auto"] = 10
+    batch_size: PositiveInt = 16
+    accumulation: PositiveInt = 1
+    learning_rate: PositiveFloat = 1e-3
+    weight_decay: Share = 0.01
+    warmup: Share = 0.1
+    label_smoothing: Share = 0.0
+    patience: PositiveInt = 4
+    """Validation checks without a better macro-F1 before training stops."""
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    max_length: Annotated[int, Field(ge=8)] | Literal["auto"] = 256
+    long_text: Literal["head", "head-tail", "windows"] = "head"
+    training_arguments: dict[str, Any] = {}
+
+
+class Convolution(Schema):
+    filters: PositiveInt = 128
+    widths: list[PositiveInt] = [3]
+
+
+class TransformerSpec(TorchSpec):
+    encoder: str
+    tokenizer_type: str | None = None
+    """A model type whose tokenizer class to use, for a repository that names the wrong one."""
+    preset: Literal["fast", "full"]
+    layers: PositiveInt | None = None
+    token_budget: PositiveInt = 2_000_000
+    """What `auto` spends over all epochs."""
+    longest: PositiveInt = 512
+    """The most tokens that `auto` may choose."""
+    embedding_learning_rate: PositiveFloat | None = None
+    head_learning_rate: PositiveFloat | None = None
+    dropout: Share | None = None
+    """None keeps the encoder's own."""
+    character_cnn: Convolution | None = None
+
+
+class NeuralSpec(TorchSpec, WordsSpec):
+    """Either `features` into dense layers, or embeddings, convolution, recurrence, pooling and dense layers."""
+
+    features: list[FeatureBlock] = []
+    vocabulary: PositiveInt = 30_000
+    embedding_size: PositiveInt = 100
+    vector_method: Literal["fasttext", "skipgram"] = "skipgram"
+    freeze_embeddings: bool = False
+    convolution: Convolution | None = None
+    cell: Literal["lstm", "gru"] = "lstm"
+    units: list[PositiveInt] = []
+    bidirectional: bool = False
+    pooling: list[Literal["last", "max", "mean"]] = Field(["max"], min_length=1)
+    dense: list[PositiveInt] = []
+    dropout: Share = 0.3
+
+    @model_validator(mode="after")
+    def _has_a_length(self) -> "NeuralSpec":
+        if "auto" in (self.max_length, self.epochs):
+            raise ValueError("Only encoders choose their own length and epochs. Give a number instead of auto")
+        return self
+
+
+class EnsembleSpec(Spec):
+    members: list[dict[str, Any]] = Field(min_length=2)
+    """Each is a model's settings, or `{"run": folder}` for a finished run."""
+    combine: Literal["soft-vote", "hard-vote", "linear", "xgboost"] = "linear"
+    keep: PositiveInt | None = None
+    """Combine only this many members, the best on validation."""
+
+
+SPECS: dict[str, type[Spec]] = {
+    "transformer": TransformerSpec,
+    "neural": NeuralSpec,
+    "classical": ClassicalSpec,
+    "ensemble": EnsembleSpec,
+}
+
+
+def reads_text(spec: dict[str, Any]) -> bool:
+    """False for a model of context alone."""
+    if spec.get("family") == "ensemble":
+        return any(reads_text(member) for member in spec["members"])
+    return spec.get("family") != "classical" or bool(spec["features"])

@@ -1,0 +1,26 @@
+"""Scaling the text length and the epochs to a corpus."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_LENGTHS = (128, 192, 256, 384, 512)
+_WORTHWHILE_EPOCHS = 2
+_MOST_EPOCHS = 4
+# A tiny corpus needs more passes than that to take enough steps.
+_FEWEST_STEPS = 80
+
+
+def choose_length(tokens: Sequence[int], budget: int, limit: int) -> int:
+    """The longest that leaves the budget a few epochs, and no longer than nearly every text needs."""
+    enough = np.quantile(tokens, 0.99)
+    chosen = _LENGTHS[0]
+    for length in _LENGTHS[1:]:
+        if chosen < enough and np.minimum(tokens, length).sum() * _WORTHWHILE_EPOCHS <= budget:
+            chosen = length
+    return min(chosen, limit)
+
+
+def choose_epochs(epoch_tokens: int, epoch_steps: int, budget: int) -> int:
+    most = max(_MOST_EPOCHS, min(20, -(-_FEWEST_STEPS // epoch_steps)))
+    return int(np.clip(budget // epoch_tokens, 1, most))

@@ -1,0 +1,189 @@
+"""Fine-tuned encoders, saved as plain `transformers` classifiers."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from transformers import set_seed
+
+from fnd_transformers.errors import UserError
+from fnd_transformers.models.contract import Fit, Inputs, Job, Task
+from fnd_transformers.models.long_text import spans_read
+from fnd_transformers.models.network.branches import Branch, TokenBranch
+from fnd_transformers.models.network.hardware import training_precision
+from fnd_transformers.models.network.model import TorchModel
+from fnd_transformers.models.neural.sequence import CharacterBranch
+from fnd_transformers.models.specs import TransformerSpec
+from fnd_transformers.models.transformer import budget, tokenizer
+from fnd_transformers.models.transformer.embeddings import add_rows, only_rows
+from fnd_transformers.models.transformer.loading import load_finetuned, load_pretrained, quietly
+from fnd_transformers.models.transformer.packed import can_pack, first_position, packed_logits
+from fnd_transformers.runtime import say
+from fnd_transformers.text.normaliser import Span
+
+_SIDE_BRANCHES = "branches.safetensors"
+_SIDE_LEARNING_RATE = 2e-3
+_TOKENISE_TEXTS = 1024
+
+
+class EncoderBranch(TokenBranch):
+    def __init__(self, model: Any, backend: Tokenizer, spec: TransformerSpec) -> None:
+        super().__init__()
+        self.model, self.backend, self.spec = model, backend, spec
+        self.before, self.after = tokenizer.framing(backend)
+        self.padding_id = model.config.pad_token_id
+        self.checkpointing = False
+
+    @property
+    def room(self) -> int:
+        return int(self.spec.max_length) - len(self.before) - len(self.after)
+
+    def encode(self, inputs: Inputs) -> list[Any]:
+        pieces = (self.cut(ids, self.room, self.spec.long_text) for ids in token_ids(self.backend, inputs))
+        return [[[*self.before, *piece, *self.after] for piece in text] for text in pieces]
+
+    def piece_logits(self, ids: torch.Tensor, lengths: list[int]) -> torch.Tensor:
+        if can_pack(self.model.config):
+            return packed_logits(self.model, ids, lengths, self.checkpointing)
+        mask = torch.arange(ids.shape[1]) < torch.tensor(lengths)[:, None]
+        return self.model(input_ids=ids, attention_mask=mask.long().to(ids.device)).logits
+
+    def enable_checkpointing(self) -> None:
+        self.checkpointing = True
+        if not can_pack(self.model.config):
+            self.model.gradient_checkpointing_enable()
+
+
+def token_ids(backend: Tokenizer, inputs: Inputs) -> list[list[int]]:
+    def tokenise() -> list[list[int]]:
+        # A slice at a time, because an Encoding takes some hundred bytes a token.
+        slices = (inputs.texts[start : start + _TOKENISE_TEXTS] for start in range(0, len(inputs), _TOKENISE_TEXTS))
+        return [text.ids for texts in slices for text in backend.encode_batch_fast(texts, add_special_tokens=False)]
+
+    return inputs.derived(("tokens", backend), tokenise)
+
+
+class TransformerModel(TorchModel[TransformerSpec]):
+    def __init__(self, spec: TransformerSpec, task: Task) -> None:
+        super().__init__(spec, task)
+        self.loads_without_toolkit = spec.long_text == "head" and not spec.character_cnn and not task.context_size
+
+    def fit(self, job: Job) -> Fit:
+        from fnd_transformers.models.network.trainer import run_trainer
+
+        fit = Fit()
+        with self.training(job, fit) as trainer:
+            run_trainer(trainer, self.spec.name, fit)
+        return fit
+
+    @contextmanager
+    def training(self, job: Job, fit: Fit) -> Iterator[Any]:
+        """The `Trainer`, ready to run."""
+        from fnd_transformers.models.network.trainer import build_trainer
+
+        spec = self.spec
+        set_seed(job.seed)
+        layers = self._start_from_pretrained(job, fit)
+        model = self.encoder.model
+        rows = self.network.encode(job.train) + self.network.encode(job.validation)
+        if spec.epochs == "auto":
+            tokens = sum(self.network.cost(row) for row in rows[: len(job.train)])
+            steps = math.ceil(len(job.train) / (spec.batch_size * spec.accumulation))
+            spec.epochs = budget.choose_epochs(tokens, steps, spec.token_budget)
+        spec.precision = training_precision(spec.precision)  # type: ignore[assignment]
+        other = "full trains every layer" if spec.preset == "fast" else "fast trains a few layers, and suits a CPU"
+        say(
+            f"Preset {spec.preset}: {model.config.num_hidden_layers} of {layers} layers, up to {spec.max_length} "
+            f"tokens, {spec.epochs:g} epochs, {spec.precision}. --preset {other}."
+        )
+        rates = {
+            "word_embeddings": spec.embedding_learning_rate,
+            "classifier": spec.head_learning_rate,
+            "branches.characters": _SIDE_LEARNING_RATE,
+            "branches.context": _SIDE_LEARNING_RATE,
+        }
+        used = {token for row in rows for piece in row[0] for token in piece}
+        with only_rows(model, used) if can_pack(model.config) else nullcontext():
+            yield build_trainer(self.network, rows, spec, self.task, job, rates)
+
+    def _start_from_pretrained(self, job: Job, fit: Fit) -> int:
+        spec = self.spec
+        model, pretrained, layers = load_pretrained(spec, self.task.labels)
+        backend, unknown_id = pretrained.backend_tokenizer, pretrained.unk_token_id
+        self.special_tokens = {role: str(token) for role, token in pretrained.special_tokens_map.items()}
+        tokenizer.put_normaliser_first(backend, self.task.normaliser, pretrained.all_special_tokens)
+        rate = tokenizer.unknown_rate(token_ids(backend, job.train), unknown_id)
+        say(f"Unknown tokens in the training text: {rate:.1%}.")
+        if rate > tokenizer.HIGH_UNKNOWN_RATE:
+            size = backend.get_vocab_size()
+            backend = tokenizer.with_learned_pieces(backend, job.train.texts, unknown_id)
+            add_rows(model, backend.get_vocab_size())
+            remaining = tokenizer.unknown_rate(token_ids(backend, job.validation), unknown_id)
+            fit.notes.append(
+                f"{spec.name} could not read {rate:.0%} of the training tokens, so {backend.get_vocab_size() - size:,} "
+                f"word pieces were learned from the training text. {remaining:.1%} of validation tokens stay unknown."
+            )
+        positions = getattr(model.config, "max_position_embeddings", 512) - first_position(model.config)
+        limit = min(positions, pretrained.model_max_length)
+        if spec.max_length == "auto":
+            lengths = [len(ids) + 2 for ids in token_ids(backend, job.train)]
+            spec.max_length = budget.choose_length(lengths, spec.token_budget, min(limit, spec.longest))
+        elif spec.max_length > limit:
+            raise UserError(f"{spec.name} reads at most {limit} tokens. Lower --max-length, or use --long-text windows.")
+        self._build(model, backend)
+        return layers
+
+    def _build(self, model: Any, backend: Tokenizer) -> None:
+        self.encoder = EncoderBranch(model, backend, self.spec)
+        branches: dict[str, Branch] = {"encoder": self.encoder}
+        if self.spec.character_cnn:
+            branches["characters"] = CharacterBranch(self.spec.character_cnn, self.task, self._text_read)
+        self._assemble(branches)
+
+    def _text_read(self, inputs: Inputs) -> list[str]:
+        return [
+            self.task.normaliser(text if spans is None else " ".join(text[start:end] for start, end in spans))
+            for text, spans in zip(inputs.texts, self.read_spans(inputs), strict=True)
+        ]
+
+    def read_spans(self, inputs: Inputs) -> list[list[Span] | None]:
+        backend, room = self.encoder.backend, self.encoder.room
+        spans: list[list[Span] | None] = [None] * len(inputs)
+        long = [place for place, ids in enumerate(token_ids(backend, inputs)) if len(ids) > room]
+        for start in range(0, len(long), _TOKENISE_TEXTS):
+            places = long[start : start + _TOKENISE_TEXTS]
+            encodings = backend.encode_batch([inputs.texts[place] for place in places], add_special_tokens=False)
+            for place, encoding in zip(places, encodings, strict=True):
+                spans[place] = spans_read(encoding.offsets, room, self.spec.long_text, len(inputs.texts[place]))
+        return spans
+
+    def calibrate(self, temperature: float) -> None:
+        """Fold the temperature into the last layer, so that plain `pipeline` gives calibrated probabilities."""
+        if not self.loads_without_toolkit:
+            return super().calibrate(temperature)
+        head = [module for module in self.encoder.model.modules() if isinstance(module, torch.nn.Linear)][-1]
+        for parameter in head.parameters():
+            parameter.data /= temperature
+
+    def _side_weights(self) -> dict[str, torch.Tensor]:
+        return {name: value for name, value in self.network.state_dict().items() if ".encoder.model." not in name}
+
+    def _save(self, folder: Path) -> dict[str, Any]:
+        with quietly():
+            self.encoder.model.save_pretrained(folder, save_original_format=False)
+        tokenizer.save_tokenizer(self.encoder.backend, self.special_tokens, int(self.spec.max_length), folder)
+        if side := self._side_weights():
+            save_file(side, folder / _SIDE_BRANCHES)
+        return {"special_tokens": self.special_tokens}
+
+    def _load(self, folder: Path, state: dict[str, Any]) -> None:
+        self.special_tokens = state["special_tokens"]
+        self._build(load_finetuned(folder), tokenizer.configure(Tokenizer.from_file(str(folder / "tokenizer.json"))))
+        if side := self._side_weights():
+            saved = load_file(folder / _SIDE_BRANCHES)
+            self.network.load_state_dict({name: saved[name] for name in side}, strict=False)

@@ -1,0 +1,46 @@
+"""This process: its threads, its place in a distributed job, and what it tells the user."""
+
+import os
+import sys
+from typing import Any
+
+from tqdm.auto import tqdm
+
+
+def is_main_process() -> bool:
+    return int(os.environ.get("RANK", "0")) == 0
+
+
+def process_count() -> int:
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def use_threads(requested: int | None = None) -> int:
+    """Take this process's share of the cores, which `accelerate launch` would otherwise cut to one."""
+    from joblib import cpu_count
+    from threadpoolctl import threadpool_limits
+
+    threads = requested or max(1, cpu_count(only_physical_cores=True) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+    # The variables reach libraries that load later; the calls reach those already loaded.
+    for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"):
+        os.environ[variable] = str(threads)
+    threadpool_limits(threads)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(threads)
+    return threads
+
+
+def thread_count() -> int:
+    return int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+
+
+def say(message: str) -> None:
+    """Progress goes to standard error, once per job."""
+    if is_main_process():
+        tqdm.write(message, file=sys.stderr)
+
+
+def progress(description: str, **options: Any) -> tqdm:
+    """A bar with the time left, which redraws rarely when it goes to a log."""
+    interval = 0.2 if sys.stderr.isatty() else 30
+    return tqdm(desc=description, mininterval=interval, maxinterval=60, disable=not is_main_process(), **options)
