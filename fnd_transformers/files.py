@@ -2,10 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from fnd_transformers.errors import UserError
+
+
+def check_suffix(path: Path, suffixes: Collection[str]) -> str:
+    if path.suffix.lower() not in suffixes or path.is_dir():
+        raise UserError(f"Cannot write {path}: the output must be a file that ends in {' or '.join(suffixes)}.")
+    return path.suffix.lower()
 
 
 @contextmanager

@@ -44,3 +44,12 @@ def progress(description: str, **options: Any) -> tqdm:
     """A bar with the time left, which redraws rarely when it goes to a log."""
     interval = 0.2 if sys.stderr.isatty() else 30
     return tqdm(desc=description, mininterval=interval, maxinterval=60, disable=not is_main_process(), **options)
+
+
+def join_processes() -> None:
+    """Form the process group of a distributed job, and wait until every process has got this far."""
+    if process_count() > 1:
+        import torch
+        from accelerate import PartialState
+
+        PartialState(cpu=not torch.cuda.is_available()).wait_for_everyone()

@@ -3,6 +3,7 @@ description: Urdu headlines
 credit: The authors of "Hook and Bait Urdu" (GitHub user Sheetal83); labelled by journalists and native speakers
 terms: No licence is stated.
 caveat: It contains most of ax-to-grind.
+related: [ax-to-grind]
 repository: Sheetal83/Hook-and-Bait-Urdu
 commit: e35b5fbf3f0d730fa9cb392a311efbbf79946b6f
 files:

@@ -4,6 +4,7 @@ credit: Amjad, Sidorov, Zhila, Gómez-Adorno, Voronkov and Gelbukh, "Bend the Tr
 terms: Free to use with citation.
 caveat: The fakes were written by hired journalists. The training set of urdufake-2021 contains this test set.
 layout: urdufake-2020
+related: [urdufake-2021]
 repository: MaazAmjad/Datasets-for-Urdu-news
 commit: 9a64a08ec485fcfe597862b927c597fb0917e419
 files:

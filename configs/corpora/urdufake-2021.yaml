@@ -4,6 +4,7 @@ credit: Amjad, Sidorov, Zhila, Gómez-Adorno, Voronkov and Gelbukh, "Bend the Tr
 terms: Free to use with citation.
 caveat: The fakes were written by hired journalists, and the test articles cover other events than the training set.
 layout: urdufake-2021
+related: [urdufake-2020]
 repository: MaazAmjad/Urdu-Fake-news-detection-FIRE2021
 commit: babef102af1050cee8e23bd2121dbe2228f9c7f6
 files:

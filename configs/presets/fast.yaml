@@ -1,9 +1,11 @@
 # For a CPU: the encoder's first layers, with the embeddings learning much faster than the rest.
-layers: 4
+layers: 3
 max_length: auto
 epochs: auto
-token_budget: 2000000
+token_budget: 1400000
 learning_rate: 1.0e-4
 embedding_learning_rate: 2.0e-3
 head_learning_rate: 2.0e-4
+# Without it a CPU can use the fused attention kernel, which halves the cost of long texts.
+attention_dropout: 0
 label_smoothing: 0.05

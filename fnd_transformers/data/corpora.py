@@ -14,8 +14,8 @@ from fnd_transformers.config import Schema, checked, read_yaml, shipped
 from fnd_transformers.data.download import data_dir, fetch
 from fnd_transformers.data.formats import read_table, table_from_frame
 from fnd_transformers.data.options import ReadOptions
-from fnd_transformers.data.reading import LABEL, PLACE, SPLIT, TEXT, Rows, read_rows
-from fnd_transformers.data.sources import Part, open_source, part_named_by_file
+from fnd_transformers.data.reading import LABEL, PLACE, SPLIT, TEXT, Labels, Rows, read_rows
+from fnd_transformers.data.sources import HAD_BOM, Part, open_source, part_named_by_file
 from fnd_transformers.errors import UserError
 
 SAMPLE = "sample"
@@ -40,6 +40,8 @@ class Corpus(Schema):
     group_by: str | None = None
     columns: list[str] = []
     """Kept beside the text and the label. Those that state the verdict are not listed."""
+    related: list[str] = []
+    """Corpora that `fnd audit` checks for overlap without being asked."""
     repository: str
     commit: str
     files: dict[str, str]
@@ -73,14 +75,14 @@ def load_rows(
     options: ReadOptions,
     *,
     needs_text: bool = True,
-    needs_labels: bool = True,
+    labels: Labels = "required",
     classes: Sequence[str] = (),
 ) -> Rows:
     if not is_named(source):
         # Only the last step of a path is kept, because the name ends up in published cards.
         name = Path(source).resolve().name if isinstance(source, str | Path) else "data passed from Python"
         parts = open_source(source, options)
-        return read_rows(parts, name, options, needs_text=needs_text, needs_labels=needs_labels, classes=classes)
+        return read_rows(parts, name, options, needs_text=needs_text, labels=labels, classes=classes)
     if source == SAMPLE:
         parts = open_source(Path(__file__).parent / "samples" / f"{lang}.csv", ReadOptions())
         rows = read_rows(parts, SAMPLE, ReadOptions())
@@ -92,7 +94,7 @@ def load_rows(
         raise UserError(f"{source} has no title that is safe to train on. Leave out --with-title.")
     options = checked(ReadOptions, {**corpus.read, **options.model_dump(exclude_defaults=True)})
     rows = read_rows(_LAYOUTS[corpus.layout](corpus), source, options, needs_text=corpus.has_text)
-    kept = [TEXT, LABEL, SPLIT, PLACE, "topic", corpus.group_by, *corpus.columns]
+    kept = [TEXT, LABEL, SPLIT, PLACE, HAD_BOM, "topic", corpus.group_by, *corpus.columns]
     rows.frame = rows.frame[[column for column in rows.frame if column in kept]]
     return replace(rows, credit=corpus.credit, terms=corpus.terms, caveat=corpus.caveat, group_by=corpus.group_by)
 

@@ -16,7 +16,9 @@ def day_comes_first(values: pd.Series, column: str) -> bool | None:
     day_first, month_first = any(first > 12 for first, _, _ in parts), any(second > 12 for _, second, _ in parts)
     unclear = [value for first, second, value in parts if first != second]
     if unclear and day_first == month_first:
-        raise UserError(f"Cannot tell day from month in {unclear[0]!r} of column {column!r}. Write dates as 2024-01-31.")
+        raise UserError(
+            f"Cannot tell day from month in {unclear[0]!r} of column {column!r}. Write dates as 2024-01-31."
+        )
     return day_first if unclear else None
 
 

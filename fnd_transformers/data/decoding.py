@@ -41,4 +41,6 @@ def read_lines(path: Path, encoding: str, longest: int = _LONGEST_LINE) -> Itera
 
 
 def too_long(what: str) -> UserError:
-    return UserError(f"{what} is over the limit of {MAX_TEXT_CHARACTERS:,} characters for one text. Split or remove it.")
+    return UserError(
+        f"{what} is over the limit of {MAX_TEXT_CHARACTERS:,} characters for one text. Split or remove it."
+    )

@@ -14,7 +14,7 @@ CLASS_WORDS = {
     **dict.fromkeys(("real", "true", "legit", "legitimate", "genuine", "እውነት", "اصلی", "سچ"), REAL),
 }
 _KNOWN = {**CLASS_WORDS, "f": FAKE, "fake news": FAKE, "r": REAL, "t": REAL, "real news": REAL, "true news": REAL}
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
 _YES_OR_NO = {"true", "false", "t", "f"}
 
 
@@ -26,7 +26,7 @@ def label_key(value: str) -> str:
 def to_classes(values: Sequence[str], options: ReadOptions, column: str, known: Sequence[str] = ()) -> list[str]:
     """Each row's class, or "" where it has none. `known` holds a trained model's classes."""
     keys = [label_key(value) for value in values]
-    found = [key for key, _ in Counter(keys).most_common() if key not in _MISSING]
+    found = [key for key, _ in Counter(keys).most_common() if key not in MISSING]
     if options.fake_label or options.real_label:
         classes = _as_asked(found, options)
     elif len(known) > 2:

@@ -1,5 +1,7 @@
 """How to read a user's data, and the limits on it."""
 
+from pydantic import Field
+
 from fnd_transformers.config import Names, Schema
 
 MAX_TEXT_CHARACTERS = 1_000_000
@@ -16,3 +18,5 @@ class ReadOptions(Schema):
     with_title: bool = False
     encoding: str | None = None
     sheet: str | None = None
+    trained_column: str | None = Field(None, exclude=True)
+    """The text column of a model's training data, which settles a choice between several."""

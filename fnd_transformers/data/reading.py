@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import pandas as pd
 import regex
@@ -10,15 +11,18 @@ from fnd_transformers.data import columns
 from fnd_transformers.data.decoding import too_long
 from fnd_transformers.data.labels import label_key, to_classes
 from fnd_transformers.data.options import MAX_TEXT_CHARACTERS, ReadOptions
-from fnd_transformers.data.sources import SPLIT_WORDS, Part
+from fnd_transformers.data.sources import HAD_BOM, SPLIT_WORDS, Part
 from fnd_transformers.data.table import Row, Table, as_text
 from fnd_transformers.errors import UserError, listing
 
 # Columns that the toolkit adds to a frame. Every other column is the user's.
 TEXT, LABEL, SPLIT, PLACE, CLEAN, GROUP = "text", "label", "_split", "_place", "_clean", "_group"
-OWN_COLUMNS = (TEXT, LABEL, SPLIT, PLACE, CLEAN, GROUP)
+OWN_COLUMNS = (TEXT, LABEL, SPLIT, PLACE, CLEAN, GROUP, HAD_BOM)
+
+Labels = Literal["required", "optional", "ignored"]
 
 _LOST_WORD = regex.compile(r"\?{2,}")
+_ACCENTED = regex.compile(r"[\xa1-\xff]")
 _LETTER = regex.compile(r"\p{L}")
 
 
@@ -41,8 +45,11 @@ def user_columns(frame: pd.DataFrame) -> list[str]:
 
 
 def text_columns(table: Table, options: ReadOptions) -> list[str]:
-    body = columns.text_column(table.columns, options.text_column, table.name)
-    return list(dict.fromkeys([columns.title_column(table.columns, table.name), body])) if options.with_title else [body]
+    trained = options.trained_column if options.trained_column in table.columns else None
+    body = columns.text_column(table.columns, options.text_column or trained, table.name)
+    return (
+        list(dict.fromkeys([columns.title_column(table.columns, table.name), body])) if options.with_title else [body]
+    )
 
 
 def rows_with_text(table: Table, sources: Sequence[str]) -> Iterator[tuple[int, Row, str]]:
@@ -63,11 +70,19 @@ def has_lost_letters(text: str) -> bool:
     return len(lost) >= 2 and sum(map(len, lost)) > len(_LETTER.findall(text))
 
 
-def lost_letters_error(where: str) -> UserError:
-    return UserError(
-        f"The texts of {where} are question marks (????): it was saved in an encoding without their letters, "
-        "which cannot be undone. Save the original again as xlsx or as 'CSV UTF-8'."
-    )
+def check_letters(texts: Sequence[str], where: str) -> None:
+    """Refuse a file whose letters were destroyed by the way it was saved."""
+    if sum(map(has_lost_letters, texts)) > len(texts) / 4:
+        raise UserError(
+            f"The texts of {where} are question marks (????): it was saved in an encoding without their letters, "
+            "which cannot be undone. Save the original again as xlsx or as 'CSV UTF-8'."
+        )
+    opening = "".join(text[:200] for text in texts[:200])
+    if len(_ACCENTED.findall(opening)) > max(20, len(opening) / 3):
+        raise UserError(
+            f"The texts of {where} are garbled ({opening[:20]!r}). Save the original again as xlsx or as 'CSV UTF-8', "
+            "or name its encoding with --encoding (cp1256 for Urdu on Windows)."
+        )
 
 
 def read_rows(
@@ -76,15 +91,16 @@ def read_rows(
     options: ReadOptions,
     *,
     needs_text: bool = True,
-    needs_labels: bool = True,
+    labels: Labels = "required",
     classes: Sequence[str] = (),
 ) -> Rows:
     frames, taken, label_names = [], [], []
     for part in parts:
         table = part.table
-        sources = text_columns(table, options) if needs_text else []
-        label = columns.label_column(table.columns, options.label_column, table.name)
-        if label is None and not part.label and needs_labels:
+        has_text = needs_text or options.text_column or columns.named(table.columns, columns.TEXT_NAMES)
+        sources = text_columns(table, options) if has_text else []
+        label = None if labels == "ignored" else columns.label_column(table.columns, options.label_column, table.name)
+        if label is None and not part.label and labels == "required":
             raise UserError(
                 f"Cannot tell which column of {table.name} holds the label: it has {listing(table.columns)}. "
                 "Name it with --label-column."
@@ -92,10 +108,12 @@ def read_rows(
         frames.append(_frame(part, sources, label))
         label_names.append(label or "folder names")
         taken += [f"text from {listing(sources)}"] if sources else []
-        taken += [f"labels from {label!r}" if label else "labels from file and folder names"]
+        taken += [f"labels from {label!r}"] if label else ["labels from file and folder names"] if part.label else []
     frame = pd.concat(frames, ignore_index=True).fillna("")
     if frame.empty:
         raise UserError(f"{name} has a header but no rows.")
+    if labels == "ignored":
+        return Rows(frame, name, list(dict.fromkeys(taken)))
     typed = frame[LABEL].tolist()
     frame[LABEL] = to_classes(typed, options, label_names[0], classes)
     meanings = sorted({(label_key(raw), label) for raw, label in zip(typed, frame[LABEL], strict=True) if label})
@@ -105,16 +123,15 @@ def read_rows(
 
 def _frame(part: Part, sources: list[str], label: str | None) -> pd.DataFrame:
     table = part.table
-    others = [column for column in table.columns if column not in (*sources, label)]
+    others = [column for column in table.columns if column not in (*sources, label, HAD_BOM)]
     records = [
         [text, as_text(row.get(label)) if label else part.label, part.split, f"{table.name}:{number}"]
-        + [as_text(row.get(column)) for column in others]
+        + [as_text(row.get(column)) for column in (HAD_BOM, *others)]
         for number, row, text in rows_with_text(table, sources)
     ]
     names = [f"{column} (unused)" if column in OWN_COLUMNS else column for column in others]
-    frame = pd.DataFrame(records, columns=[TEXT, LABEL, SPLIT, PLACE, *names], dtype=object)
-    if frame[TEXT].map(has_lost_letters).sum() > len(frame) / 4:
-        raise lost_letters_error(table.name)
+    frame = pd.DataFrame(records, columns=[TEXT, LABEL, SPLIT, PLACE, HAD_BOM, *names], dtype=object)
+    check_letters(frame[TEXT].tolist(), table.name)
     for column in columns.named(names, {"split"}):
         splits = frame[column].map(lambda value: SPLIT_WORDS.get(label_key(value)))
         if splits.notna().all():

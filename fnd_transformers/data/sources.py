@@ -1,5 +1,6 @@
 """Whatever `--data` names, as tables: a file, a folder, a zip, a Hub dataset or an object in memory."""
 
+import codecs
 import re
 import tempfile
 import zipfile
@@ -26,6 +27,8 @@ SPLIT_WORDS = {
     **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+HAD_BOM = "_had_bom"
+"""A hidden cell of a row read from its own file. How a file was saved can give its label away."""
 _NOT_DATA = re.compile(r"^(\.|~\$|__MACOSX$|(readme|licen[cs]e|dataset_infos?)(\.|$))", re.IGNORECASE)
 
 
@@ -147,4 +150,5 @@ def _articles(paths: list[Path], options: ReadOptions) -> Iterator[tuple[int, Ro
     for number, path in enumerate(paths, start=1):
         if path.stat().st_size > 4 * MAX_TEXT_CHARACTERS:
             raise too_long(path.name)
-        yield number, {"file": path.name, "text": "".join(read_lines(path, options.encoding or encoding_of(path)))}
+        text = "".join(read_lines(path, options.encoding or encoding_of(path)))
+        yield number, {"file": path.name, "text": text, HAD_BOM: path.read_bytes().startswith(codecs.BOM_UTF8) or ""}

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import Any
 
+import pandas as pd
+
 from fnd_transformers.data.columns import LABEL_NAMES, TEXT_NAMES, TITLE_NAMES, name_key
 from fnd_transformers.data.options import ReadOptions
 from fnd_transformers.errors import UserError
@@ -31,7 +33,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         # JSON can hold half of an emoji, which no encoding can write.
         return value if value.isascii() else value.encode("utf-8", "replace").decode()
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    if value is None or value is pd.NA or value is pd.NaT or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))

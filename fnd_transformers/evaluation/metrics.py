@@ -26,37 +26,50 @@ def macro_f1(confusion: np.ndarray) -> np.ndarray:
     return _ratio(2 * np.diagonal(confusion, axis1=-2, axis2=-1), involved).sum(axis=-1) / (involved > 0).sum(axis=-1)
 
 
-def _resampled(counts: np.ndarray) -> np.ndarray:
-    """Bootstrapping rows is the same as drawing the table of their outcomes, which costs nothing per row."""
-    draws = np.random.default_rng(0).multinomial(counts.sum(), counts.ravel() / counts.sum(), size=_RESAMPLES)
-    return draws.reshape(_RESAMPLES, *counts.shape)
+def _bootstrap(truth: np.ndarray, answers: np.ndarray, classes: int) -> np.ndarray:
+    """Macro-F1 shaped (resamples, runs), with the same rows drawn for every run.
+
+    Rows with the same outcome in all runs are alike, so drawing their counts is enough, and costs nothing per row.
+    """
+    outcomes, counts = np.unique(truth * classes + answers, axis=1, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(truth), counts / len(truth), size=_RESAMPLES).astype(float)
+    cells = np.eye(classes**2)
+    return np.column_stack([macro_f1((draws @ cells[run]).reshape(-1, classes, classes)) for run in outcomes])
 
 
 def _interval(samples: np.ndarray) -> list[float]:
     return np.quantile(samples, [0.025, 0.975]).tolist()
 
 
-def paired_test(truth: np.ndarray, first: np.ndarray, second: np.ndarray, classes: int) -> dict[str, Any]:
-    """A paired bootstrap of the first predictions' macro-F1 less the second's."""
-    joint = np.bincount((truth * classes + first) * classes + second, minlength=classes**3).reshape([classes] * 3)
-    draws = _resampled(joint)
-    differences = macro_f1(draws.sum(axis=3)) - macro_f1(draws.sum(axis=2))
-    rarer_side = min((differences <= 0).sum(), (differences >= 0).sum())
-    return {
-        "difference": float(macro_f1(joint.sum(axis=2)) - macro_f1(joint.sum(axis=1))),
-        "interval": _interval(differences),
-        "p_value": min(1.0, float(2 * (rarer_side + 1) / (_RESAMPLES + 1))),
-    }
+def headline(
+    truth: np.ndarray, predicted: np.ndarray, classes: int, against: np.ndarray | None = None
+) -> dict[str, Any]:
+    """Macro-F1 with its 95% interval, and a paired test if there are other predictions to set it `against`.
 
-
-def headline(truth: np.ndarray, predicted: np.ndarray, classes: int) -> dict[str, Any]:
-    confusion = confusion_matrix(truth, predicted, classes)
-    return {
+    Predictions may have a row for each seed, and are then averaged.
+    """
+    own = np.atleast_2d(predicted)
+    runs = own if against is None else np.vstack([own, against])
+    scores = np.array([macro_f1(confusion_matrix(truth, run, classes)) for run in runs])
+    samples = _bootstrap(truth, runs, classes)
+    resampled = samples[:, : len(own)].mean(axis=1)
+    result = {
         "n": len(truth),
-        "macro_f1": float(macro_f1(confusion)),
-        "macro_f1_interval": _interval(macro_f1(_resampled(confusion))),
-        "accuracy": float(np.trace(confusion) / len(truth)),
+        "macro_f1": float(scores[: len(own)].mean()),
+        "macro_f1_interval": _interval(resampled),
+        "accuracy": float((own == truth).mean()),
     }
+    if len(own) > 1:
+        result["spread_of_seeds"] = float(scores[: len(own)].std(ddof=1))
+    if against is not None:
+        gaps = samples[:, len(own) :].mean(axis=1) - resampled
+        rarer_side = min((gaps <= 0).sum(), (gaps >= 0).sum())
+        result["behind"] = {
+            "by": float(scores[len(own) :].mean() - scores[: len(own)].mean()),
+            "interval": _interval(gaps),
+            "p_value": min(1.0, float(2 * (rarer_side + 1) / (_RESAMPLES + 1))),
+        }
+    return result
 
 
 def score(truth: np.ndarray, probabilities: np.ndarray, labels: Sequence[str]) -> dict[str, Any]:
@@ -78,7 +91,9 @@ def score(truth: np.ndarray, probabilities: np.ndarray, labels: Sequence[str]) -
     return {
         **headline(truth, predicted, len(labels)),
         "roc_auc": float(np.mean([curve["auc"] for curve in curves.values()])) if curves else None,
-        "per_class": {label: {name: column[n].item() for name, column in columns.items()} for n, label in enumerate(labels)},
+        "per_class": {
+            label: {name: column[n].item() for name, column in columns.items()} for n, label in enumerate(labels)
+        },
         "confusion_matrix": confusion.tolist(),
         "predicts_one_class": bool((called > 0).sum() == 1 and (actual > 0).sum() > 1),
         "calibration_error": calibration_error(truth, probabilities),

@@ -29,23 +29,23 @@ def model_config(name: str, default_encoder: str) -> dict[str, Any]:
 
 def _extended(config: dict[str, Any], default_encoder: str) -> dict[str, Any]:
     own = {key: value for key, value in config.items() if key != "extends"}
-    return merged(model_config(str(config["extends"]), default_encoder), own) if "extends" in config else own
+    if "extends" not in config:
+        return own
+    parent = model_config(str(config["extends"]), default_encoder)
+    # One estimator's parameters mean nothing to another.
+    if own.get("estimator", parent.get("estimator")) != parent.get("estimator"):
+        parent.pop("parameters", None)
+    return merged(parent, own)
 
 
-def resolve_spec(
-    name: str, changes: Mapping[str, Any], default_encoder: str, *, ignore_unused: bool = False
-) -> Spec:
+def resolve_spec(name: str, changes: Mapping[str, Any], default_encoder: str, *, ignore_unused: bool = False) -> Spec:
     """Family defaults, then the preset, then the model's file, then `changes`."""
     # A run's config.yaml spells the model out, so it repeats the run even if the named file has changed.
     config = {} if "family" in changes else model_config(name, default_encoder)
     used: set[str] = set()
     spec = _resolve(config, changes, default_encoder, used.update)
-    for key in [key for key in changes if key not in used]:
-        known = {field for schema in SPECS.values() for field in schema.model_fields}
-        if key not in known:
-            raise UserError(f"Unknown setting {key!r}.{suggestion(key, known)} docs/settings.md lists them all.")
-        if not ignore_unused and key != "preset":
-            raise UserError(f"The setting {key!r} does not apply to {spec.name}. Leave it out.")
+    if not ignore_unused and (unused := [key for key in changes if key not in {*used, "preset"}]):
+        raise UserError(f"The setting {unused[0]!r} does not apply to {spec.name}. Leave it out.")
     return spec
 
 

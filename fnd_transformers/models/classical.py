@@ -36,7 +36,9 @@ class ClassicalModel(Model[ClassicalSpec]):
         examples = balanced_examples(job.train_labels, method, lambda: matrix, job.seed)
         labels = job.train_labels[examples.first]
         weights = class_weights(labels, method)[labels]
-        self.estimator = fit_estimator(spec.estimator, spec.parameters, examples.blend(matrix), labels, weights, job.seed)
+        self.estimator = fit_estimator(
+            spec.estimator, spec.parameters, examples.blend(matrix), labels, weights, job.seed
+        )
         return fit
 
     def _most_telling(self, job: Job, count: int) -> list[int]:

@@ -1,7 +1,7 @@
 """What every model family offers. Nothing outside `models/` asks which family it holds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -154,13 +154,3 @@ def load_model(folder: Path, task: Task) -> Model[Any]:
     model.temperature = state["temperature"]
     model._load(folder, state)
     return model
-
-
-def union_of_spans(spans: Sequence[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
-    return joined

@@ -58,7 +58,9 @@ class Features:
         return sum(fitted.width for fitted in self._fitted)
 
     def is_ngram(self) -> np.ndarray:
-        return np.repeat([f.block.unit != "vectors" for f in self._fitted], [f.width for f in self._fitted]).astype(bool)
+        return np.repeat([f.block.unit != "vectors" for f in self._fitted], [f.width for f in self._fitted]).astype(
+            bool
+        )
 
     def of(self, inputs: Inputs) -> sparse.csr_matrix:
         def joined() -> sparse.csr_matrix:
@@ -107,7 +109,9 @@ def _fit(block: FeatureBlock, words: Words, train: Inputs, vectors: str | None, 
             words, train, file=vectors, method="fasttext", size=block.size, most=_VECTOR_WORDS, seed=seed, notes=notes
         )
         return _Fitted(block, hash_strings(vocabulary), table.astype(np.float32))
-    return train.derived(("vocabulary", words.folder.key, block.model_dump_json()), lambda: _vocabulary(block, words, train))
+    return train.derived(
+        ("vocabulary", words.folder.key, block.model_dump_json()), lambda: _vocabulary(block, words, train)
+    )
 
 
 def _vocabulary(block: FeatureBlock, words: Words, train: Inputs) -> _Fitted:

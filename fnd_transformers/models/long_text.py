@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from fnd_transformers.models.contract import union_of_spans
-from fnd_transformers.text.normaliser import Span
+from fnd_transformers.text.normaliser import Span, union_of_spans
 
 MAX_WINDOWS = 16
 

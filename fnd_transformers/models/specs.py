@@ -85,7 +85,8 @@ class TransformerSpec(TorchSpec):
     embedding_learning_rate: PositiveFloat | None = None
     head_learning_rate: PositiveFloat | None = None
     dropout: Share | None = None
-    """None keeps the encoder's own."""
+    attention_dropout: Share | None = None
+    """None keeps the encoder's own rate."""
     character_cnn: Convolution | None = None
 
 

@@ -65,3 +65,13 @@ def _replacing(pattern: str, content: str) -> normalizers.Normalizer:
     if content and step.normalize_str("\ue000\ue000").count("\ue000") == 2 != len(step.normalize_str("\ue000\ue000")):
         raise UserError(f"The pattern {pattern!r} matches an empty text. Make it match at least one character.")
     return step
+
+
+def union_of_spans(spans: Sequence[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined

@@ -1,5 +1,6 @@
 """A network is a sum of branches, each of which turns its own view of the inputs into logits."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +23,7 @@ class Branch(nn.Module, ABC):
         """The arguments of `forward`."""
 
     def cost(self, item: Any) -> int:
-        """Roughly the tokens' worth of work in an item, for forming batches."""
+        """Roughly the work in an item, in an encoder's tokens, for forming batches."""
         return 1
 
     def enable_checkpointing(self) -> None:
@@ -33,12 +34,13 @@ class TokenBranch(Branch):
     """Reads token ids. An item is the pieces of a text that are read, whose logits are averaged."""
 
     padding_id = 0
+    token_cost = 1.0
 
     def cut(self, ids: Sequence[int], length: int, long_text: str) -> list[list[int]]:
         return [[i for start, end in piece for i in ids[start:end]] for piece in pieces_of(len(ids), length, long_text)]
 
     def cost(self, item: list[list[int]]) -> int:
-        return sum(map(len, item))
+        return math.ceil(self.token_cost * sum(map(len, item)))
 
     def collate(self, items: Sequence[list[list[int]]]) -> dict[str, Any]:
         pieces = sorted(((piece, row) for row, item in enumerate(items) for piece in item), key=lambda p: -len(p[0]))

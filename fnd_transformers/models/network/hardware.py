@@ -1,5 +1,7 @@
 """The fastest way that this machine offers to do the same arithmetic."""
 
+import ctypes
+import platform
 from functools import cache
 
 import torch
@@ -21,6 +23,16 @@ def training_precision(requested: str) -> str:
     if torch.cuda.is_available():
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
+
+
+@cache
+def reuse_freed_memory() -> None:
+    """glibc returns each large tensor to the system, and faulting it back in took a third of every step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(mmap_max, 0)
+        libc.mallopt(trim_threshold, 2**30)
 
 
 @cache

@@ -1,6 +1,6 @@
 """What the encoder and neural families share: a network, its context branch, and batched prediction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TypeVar
 
 import numpy as np
@@ -9,7 +9,7 @@ from accelerate.utils import send_to_device
 
 from fnd_transformers.models.contract import Inputs, Model
 from fnd_transformers.models.network.branches import Branch, Network, SparseBranch
-from fnd_transformers.models.network.hardware import device
+from fnd_transformers.models.network.hardware import device, reuse_freed_memory
 from fnd_transformers.models.specs import TorchSpec
 
 S = TypeVar("S", bound=TorchSpec)
@@ -26,23 +26,18 @@ class TorchModel(Model[S]):
         if self.task.context_size:
             branches["context"] = SparseBranch(self.task.context_size, [_CONTEXT_UNITS], 0.3, len(self.task.labels))
         self.network = Network(branches)
+        reuse_freed_memory()
 
     def logits(self, inputs: Inputs) -> np.ndarray:
-        return self._logits_of(self.network.encode(inputs))
-
-    def _logits_of(self, rows: Sequence[tuple[object, ...]]) -> np.ndarray:
-        where = device()
+        rows, where = self.network.encode(inputs), device()
         network = self.network.to(where).eval()
         costs = np.array([network.cost(row) for row in rows])
         logits = np.empty((len(rows), len(self.task.labels)), dtype=np.float32)
         with torch.inference_mode():
-            for places in _batches(costs, self._batch_tokens(where)):
+            for places in _batches(costs, _BATCH_TOKENS[where.type]):
                 batch = send_to_device(network.collate([rows[place] for place in places]), where)
                 logits[places] = network(batch)["logits"].cpu().numpy()
         return logits
-
-    def _batch_tokens(self, where: torch.device) -> int:
-        return _BATCH_TOKENS[where.type]
 
 
 def _batches(costs: np.ndarray, budget: int) -> Iterator[np.ndarray]:

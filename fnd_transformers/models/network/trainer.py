@@ -24,6 +24,8 @@ from fnd_transformers.models.specs import TorchSpec
 from fnd_transformers.runtime import is_main_process, process_count, say
 
 _FEWEST_CHECKS = 6
+_CPU_BATCH_TOKENS = 2048
+_BATCH_ARGUMENTS = {"per_device_train_batch_size", "gradient_accumulation_steps"}
 # Each would break a promise of the toolkit, or has a setting of its own that does the job correctly.
 _REFUSED_ARGUMENTS = {
     "output_dir": "use --output-dir",
@@ -90,7 +92,7 @@ def build_trainer(
     def dataset(examples: Examples) -> Dataset:
         return Dataset.from_dict({**vars(examples), "label": labels[examples.first], "length": costs[examples.first]})
 
-    arguments = _arguments(spec, job, len(examples.first))
+    arguments = _arguments(spec, job, len(examples.first), _parts(spec.batch_size, costs.mean()))
     metric = MacroF1(keep_in_memory=True)
     optimiser, options = transformers.Trainer.get_optimizer_cls_and_kwargs(arguments, network)
     weights = torch.tensor(class_weights(job.train_labels, spec.balance), dtype=torch.float32)
@@ -134,13 +136,21 @@ def run_trainer(trainer: transformers.Trainer, name: str, fit: Fit) -> None:
     trainer.accelerator.free_memory()
 
 
-def _arguments(spec: TorchSpec, job: Job, examples: int) -> transformers.TrainingArguments:
+def _parts(batch_size: int, tokens: float) -> int:
+    """On a CPU, long texts go through in parts of a batch: the same gradient in a fraction of the memory."""
+    divisors = (parts for parts in range(1, batch_size + 1) if batch_size % parts == 0)
+    fitting = (parts for parts in divisors if batch_size / parts * tokens <= _CPU_BATCH_TOKENS)
+    return 1 if torch.cuda.is_available() else next(fitting, batch_size)
+
+
+def _arguments(spec: TorchSpec, job: Job, examples: int, parts: int) -> transformers.TrainingArguments:
     known = [field.name for field in dataclasses.fields(transformers.TrainingArguments)]
     for key in spec.training_arguments:
         if key not in known:
             raise UserError(f"training_arguments has no field {key!r}.{suggestion(key, known)}")
         if key in _REFUSED_ARGUMENTS:
             raise UserError(f"training_arguments cannot set {key!r}: {_REFUSED_ARGUMENTS[key]}.")
+    parts = 1 if _BATCH_ARGUMENTS & set(spec.training_arguments) else parts
     precision = training_precision(spec.precision)
     values = {
         "output_dir": str(job.workdir),
@@ -149,9 +159,9 @@ def _arguments(spec: TorchSpec, job: Job, examples: int) -> transformers.Trainin
         "bf16": precision == "bf16",
         "fp16": precision == "fp16",
         "num_train_epochs": spec.epochs,
-        "per_device_train_batch_size": spec.batch_size,
-        "per_device_eval_batch_size": spec.batch_size,
-        "gradient_accumulation_steps": spec.accumulation,
+        "per_device_train_batch_size": spec.batch_size // parts,
+        "per_device_eval_batch_size": spec.batch_size // parts,
+        "gradient_accumulation_steps": spec.accumulation * parts,
         "learning_rate": spec.learning_rate,
         "weight_decay": spec.weight_decay,
         "warmup_steps": spec.warmup,
@@ -176,7 +186,11 @@ def _arguments(spec: TorchSpec, job: Job, examples: int) -> transformers.Trainin
     epoch_steps = math.ceil(examples / step_size)
     steps = values["max_steps"] if values.get("max_steps", 0) > 0 else epoch_steps * values["num_train_epochs"]
     check_steps = values.get("eval_steps") or min(epoch_steps, math.ceil(steps / _FEWEST_CHECKS))
-    cadence = {"eval_steps": check_steps, "save_steps": check_steps, "logging_steps": math.ceil(min(check_steps, steps) / 4)}
+    cadence = {
+        "eval_steps": check_steps,
+        "save_steps": check_steps,
+        "logging_steps": math.ceil(min(check_steps, steps) / 4),
+    }
     try:
         return _Arguments(**(cadence | values))
     except (ValueError, TypeError) as error:

@@ -75,9 +75,6 @@ class NeuralModel(TorchModel[NeuralSpec]):
         else:
             self._assemble({"text": WordBranch(self.spec, self.vocabulary, self.words.of, classes)})
 
-    def _batch_tokens(self, where: torch.device) -> int:
-        return 8 * super()._batch_tokens(where)
-
     def read_spans(self, inputs: Inputs) -> list[list[Span] | None]:
         if self.features:
             return super().read_spans(inputs)
@@ -92,7 +89,9 @@ class NeuralModel(TorchModel[NeuralSpec]):
     def _save(self, folder: Path) -> dict[str, Any]:
         if self.features:
             self.features.save(folder)
-        save_file({name: value.cpu().contiguous() for name, value in self.network.state_dict().items()}, folder / _WEIGHTS)
+        save_file(
+            {name: value.cpu().contiguous() for name, value in self.network.state_dict().items()}, folder / _WEIGHTS
+        )
         return {"stop_words": self.words.stop_words, "vocabulary": self.vocabulary}
 
     def _load(self, folder: Path, state: dict[str, Any]) -> None:

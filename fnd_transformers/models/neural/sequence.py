@@ -40,6 +40,8 @@ class Recurrent(nn.Module):
 
 
 class SequenceBranch(TokenBranch):
+    token_cost = 1 / 8
+
     def __init__(self, spec: NeuralSpec, vocabulary_size: int, classes: int) -> None:
         super().__init__()
         self.spec = spec

@@ -11,8 +11,6 @@ from transformers.utils import logging
 from fnd_transformers.errors import UserError, first_line
 from fnd_transformers.models.specs import TransformerSpec
 
-_DROPOUT_SETTINGS = ("hidden_dropout_prob", "attention_probs_dropout_prob", "dropout", "attention_dropout")
-
 
 @contextmanager
 def quietly() -> Iterator[None]:
@@ -31,6 +29,8 @@ def quietly() -> Iterator[None]:
 def load_pretrained(spec: TransformerSpec, labels: list[str]) -> tuple[Any, Any, int]:
     """The encoder under a new head, its tokenizer, and how many layers it has in all."""
     names = {"id2label": dict(enumerate(labels)), "label2id": {label: n for n, label in enumerate(labels)}}
+    rates = dict.fromkeys(("hidden_dropout_prob", "dropout"), spec.dropout)
+    rates |= dict.fromkeys(("attention_probs_dropout_prob", "attention_dropout"), spec.attention_dropout)
     try:
         with quietly():
             config = AutoConfig.from_pretrained(spec.encoder, trust_remote_code=False)
@@ -39,9 +39,10 @@ def load_pretrained(spec: TransformerSpec, labels: list[str]) -> tuple[Any, Any,
             config.num_hidden_layers = min(spec.layers or layers, layers)
             if getattr(config, "layer_types", None):
                 config.layer_types = config.layer_types[: config.num_hidden_layers]
-            if spec.dropout is not None:
-                config.update({name: spec.dropout for name in _DROPOUT_SETTINGS if hasattr(config, name)})
-            tokenizer = AutoTokenizer.from_pretrained(spec.encoder, tokenizer_type=spec.tokenizer_type, trust_remote_code=False)
+            config.update({name: rate for name, rate in rates.items() if rate is not None and hasattr(config, name)})
+            tokenizer = AutoTokenizer.from_pretrained(
+                spec.encoder, tokenizer_type=spec.tokenizer_type, trust_remote_code=False
+            )
             model, report = AutoModelForSequenceClassification.from_pretrained(
                 spec.encoder, config=config, dtype=torch.float32, ignore_mismatched_sizes=True, output_loading_info=True
             )

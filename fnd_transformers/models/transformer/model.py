@@ -134,7 +134,9 @@ class TransformerModel(TorchModel[TransformerSpec]):
             lengths = [len(ids) + 2 for ids in token_ids(backend, job.train)]
             spec.max_length = budget.choose_length(lengths, spec.token_budget, min(limit, spec.longest))
         elif spec.max_length > limit:
-            raise UserError(f"{spec.name} reads at most {limit} tokens. Lower --max-length, or use --long-text windows.")
+            raise UserError(
+                f"{spec.name} reads at most {limit} tokens. Lower --max-length, or use --long-text windows."
+            )
         self._build(model, backend)
         return layers
 

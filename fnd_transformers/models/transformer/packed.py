@@ -9,6 +9,8 @@ from torch.nn import functional
 from fnd_transformers.models.network.hardware import dropout, linear
 
 _ROBERTA_TYPES = {"roberta", "xlm-roberta", "camembert"}
+# CPU kernels are compiled and cached for each shape, so a few blank rows keep the shapes few.
+_ROW_MULTIPLE = 32
 
 
 def can_pack(config: Any) -> bool:
@@ -29,6 +31,9 @@ def packed_logits(model: Any, ids: torch.Tensor, lengths: list[int], checkpointi
     tokens = ids[texts, places][None]
     positions = places[None] + first_position(model.config)
     hidden = base.embeddings(input_ids=tokens, position_ids=positions, token_type_ids=torch.zeros_like(tokens))[0]
+    count = len(lengths)
+    if ids.is_cpu and (filler := -len(hidden) % _ROW_MULTIPLE):
+        hidden, lengths = functional.pad(hidden, (0, 0, 0, filler)), [*lengths, filler]
     layout = _Runs(lengths) if ids.is_cpu else _Padded(real.to(ids.device), texts, places)
     firsts = torch.tensor([0, *lengths[:-1]]).cumsum(0).to(ids.device)
     for layer in base.encoder.layer:
@@ -39,8 +44,8 @@ def packed_logits(model: Any, ids: torch.Tensor, lengths: list[int], checkpointi
         else:
             hidden = _layer(layer, hidden, layout, wanted)
     if model.config.model_type == "bert":
-        return model.classifier(model.dropout(base.pooler(hidden[:, None])))
-    return model.classifier(hidden[:, None])
+        return model.classifier(model.dropout(base.pooler(hidden[:count, None])))
+    return model.classifier(hidden[:count, None])
 
 
 def _layer(layer: Any, hidden: torch.Tensor, layout: "_Runs | _Padded", wanted: torch.Tensor | None) -> torch.Tensor:
@@ -76,19 +81,22 @@ class _Runs:
         self.texts = [count for count, _ in runs]
         self.tokens = [count * length for count, length in runs]
 
+    # In fp32, because a bf16 kernel for every length would take more memory than the model.
+    @torch.autocast("cpu", enabled=False)
     def attend(
         self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, rate: float, first_only: bool
     ) -> torch.Tensor:
+        query, key, value = query.float(), key.float(), value.float()
         queries = query.split(self.texts if first_only else self.tokens)
         results = []
         for count, *run in zip(self.texts, queries, key.split(self.tokens), value.split(self.tokens), strict=True):
             q, k, v = (part.unflatten(0, (count, -1)).transpose(1, 2) for part in run)
-            if torch.is_grad_enabled():
+            if rate:
                 # The fused kernel has no dropout on a CPU, and its fallback is slower than this.
                 weights = ((q * q.shape[-1] ** -0.5) @ k.transpose(2, 3)).softmax(-1)
                 result = dropout(weights, rate, training=True) @ v
             else:
-                result = functional.scaled_dot_product_attention(q, k, v, dropout_p=rate)
+                result = functional.scaled_dot_product_attention(q, k, v)
             results.append(result.transpose(1, 2).flatten(0, 1))
         return torch.cat(results)
 

@@ -62,7 +62,9 @@ def unknown_rate(ids: Sequence[Sequence[int]], unknown_id: int | None) -> float:
 def with_learned_pieces(backend: Tokenizer, texts: Sequence[str], unknown_id: int) -> Tokenizer:
     """A copy whose vocabulary also has pieces, learned from `texts`, for the words that came out unknown."""
     words = Counter(
-        word for text in texts for word, _ in backend.pre_tokenizer.pre_tokenize_str(backend.normalizer.normalize_str(text))
+        word
+        for text in texts
+        for word, _ in backend.pre_tokenizer.pre_tokenize_str(backend.normalizer.normalize_str(text))
     )
     unreadable = {
         word.lstrip("▁"): count

@@ -1,0 +1,22 @@
+# Formatting and residue that the audit measures by name, beside every word, word pair and linked site.
+# Patterns are for the Python `regex` module, and are matched on the raw text.
+cues:
+  See more: '(?i:\bsee more\b)'
+  Continue reading: '(?i:\bcontinue reading\b)'
+  (Reuters): '\(Reuters\)'
+  ኤፍ.ቢ.ሲ: 'ኤፍ[. ]*ቢ[. ]*ሲ'
+  ኢዜአ: 'ኢዜአ'
+  a link: 'https?://\S+'
+  a hashtag: '#\w+'
+  an @mention: '(?<!\w)@\w+'
+  an emoji: '\p{Emoji_Presentation}'
+  an exclamation mark: '!+'
+  a question mark: '[?؟]+'
+  an ellipsis: '\.{3,}|…'
+  a curly quote: '[“”‘’]'
+  a rule of dashes or stars: '[-*=_]{4,}'
+  a word in capitals: '\b\p{Lu}{5,}\b'
+  a line break: '\S *\r?\n\s*\S'
+  a double space: '  '
+  a leading space: '\A\s'
+  an Arabic form of an Urdu letter: '[كيى]'

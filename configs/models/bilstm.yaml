@@ -1,0 +1,3 @@
+extends: lstm
+description: A bidirectional LSTM over word embeddings
+bidirectional: true

@@ -1,0 +1,3 @@
+extends: lstm
+description: A convolution, then an LSTM
+convolution: {filters: 64, widths: [3]}

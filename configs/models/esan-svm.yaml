@@ -1,0 +1,8 @@
+extends: svm
+description: The SVM of Esan et al., on stemmed words
+source: Esan et al. (2023)
+chosen: Word TF-IDF as the features, and the settings of svm.
+fold: [lowercase, homophones, punctuation, stop_words, lemmas, stems]
+features:
+  - {unit: words}
+balance: none

@@ -1,0 +1,3 @@
+extends: lstm
+description: A GRU over word embeddings
+cell: gru

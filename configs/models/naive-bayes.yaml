@@ -1,0 +1,4 @@
+extends: svm
+description: Multinomial naive Bayes on word and character TF-IDF
+estimator: naive-bayes
+parameters: {alpha: 0.05}

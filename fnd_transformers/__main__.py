@@ -1,0 +1,3 @@
+from fnd_transformers.cli import main
+
+main()

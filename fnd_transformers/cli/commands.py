@@ -1,0 +1,259 @@
+"""Arguments to calls."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from fnd_transformers.cli.flags import DataFlags, ExplainFlags, ReadFlags, Text, TrainFlags, given
+from fnd_transformers.cli.terminal import plain, print_table
+from fnd_transformers.errors import UserError
+from fnd_transformers.files import check_suffix, to_json, write_json, write_text
+
+Output = Annotated[Path | None, Parameter(alias="-o")]
+
+
+def train(
+    *,
+    model: str | None = None,
+    config: Path | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    source: DataFlags | None = None,
+    training: TrainFlags | None = None,
+    reading: ReadFlags | None = None,
+) -> None:
+    """Train a detector, score it beside baselines, and write its report.
+
+    Args:
+        model: A name from `fnd list models`, a Hub id, a folder or a YAML file. Default: the language's encoder.
+        config: A YAML file of settings, such as a run's config.yaml. Flags override it.
+        resume: Carry on a run that was cut short.
+        overwrite: Replace the run in the output folder, once the new one is complete.
+    """
+    from fnd_transformers import training as runs
+    from fnd_transformers.reports.tables import score_rows
+    from fnd_transformers.runtime import is_main_process
+
+    run = runs.train(model=model, config=config, resume=resume, overwrite=overwrite, **given(source, training, reading))
+    if is_main_process():
+        print_table(score_rows(run.metrics))
+        for warning in run.metrics["warnings"]:
+            print(f"WARNING: {warning}")
+        if caveat := run.metrics["data"]["caveat"]:
+            print(caveat)
+        print(f"Model: {run.path / 'model'}\nReport: {run.report}")
+
+
+def predict(
+    model: str,
+    /,
+    *,
+    text: Text = None,
+    data: str | None = None,
+    output: Output = None,
+    engagements: str | None = None,
+    reading: ReadFlags | None = None,
+) -> None:
+    """Label a text, or each row of a file.
+
+    Args:
+        model: A run folder, its model/ folder or a Hub id.
+        text: One text.
+        data: A file, folder, zip or Hub dataset, or a corpus's test split.
+        output: A .csv, .jsonl or .xlsx file. Default: JSON Lines on standard output.
+        engagements: A file of article, user and time, for a model trained with one.
+    """
+    from fnd_transformers.data.writing import WRITERS
+    from fnd_transformers.predicting import predict_source, write_predictions
+
+    _check_text_or_data(text, data)
+    _check_output(output, tuple(WRITERS), data, engagements)
+    detector = _detector(model)
+    if data is not None:
+        return predict_source(detector, data, _read_options(reading), _engagements(engagements), output)
+    write_predictions(detector, ["text"], ({"text": text, **row} for row in detector.predict([text])), output)
+
+
+def explain(
+    *models: str,
+    text: Text = None,
+    data: str | None = None,
+    output: Output = None,
+    limit: int | None = None,
+    engagements: str | None = None,
+    explaining: ExplainFlags | None = None,
+    reading: ReadFlags | None = None,
+) -> None:
+    """Show which words drove a prediction, for one model or several side by side.
+
+    Args:
+        models: Run folders, their model/ folders or Hub ids.
+        text: One text.
+        data: A file, or a corpus's test split. An interrupted file carries on where it stopped.
+        output: A .html or .json file. Default: JSON on standard output, for one text.
+        limit: Explain only the first so many rows.
+        engagements: A file of article, user and time, for a model trained with one.
+    """
+    from fnd_transformers.evaluating import held_out_rows
+    from fnd_transformers.explaining import explain_rows, explain_with_all
+    from fnd_transformers.explanation import save_explanations
+
+    _check_text_or_data(text, data)
+    _check_output(output, (".html", ".json"), data, engagements)
+    if not models or (data is not None and output is None) or (limit is not None and limit < 1):
+        raise UserError("Use it as: fnd explain MODEL... --data FILE --output REPORT.html [--limit ROWS]")
+    loaded = [_detector(model) for model in models]
+    names = [detector.name for detector in loaded]
+    detectors = dict(zip(names if len(set(names)) == len(names) else models, loaded, strict=True))
+    if data is not None and output is not None:
+        frame = held_out_rows(loaded[0], data, _read_options(reading), labels="optional")[:limit]
+        explain_rows(detectors, frame, _engagements(engagements), given(explaining), output, Path(data).resolve().name)
+    else:
+        explained = [explain_with_all(detectors, text or "", None, None, given(explaining))]
+        if output is None:
+            return print(to_json(explained), end="")
+        save_explanations(explained, output)
+    print(f"Report: {output}")
+
+
+def evaluate(
+    model: str, /, *, data: str, output: Output = None, engagements: str | None = None, reading: ReadFlags | None = None
+) -> None:
+    """Score a saved detector on labelled data.
+
+    Args:
+        model: A run folder, its model/ folder or a Hub id.
+        data: A labelled file, or a corpus's test split.
+        output: A .json file for every score.
+        engagements: A file of article, user and time, for a model trained with one.
+    """
+    from fnd_transformers import evaluating
+    from fnd_transformers.reports.tables import score_rows
+
+    _check_output(output, (".json",), data, engagements)
+    scores = evaluating.evaluate(_detector(model), data, _read_options(reading), _engagements(engagements))
+    print_table([row[:-1] for row in score_rows({**scores, "test": scores})])
+    print(
+        f"Verdicts given: {scores['verdicts']['answered']:.0%}. Calibration error: {scores['calibration_error']:.3f}."
+    )
+    if scores["predicts_one_class"]:
+        print("WARNING: The model gives every text the same label.")
+    if output:
+        write_json(output, scores)
+
+
+def audit(
+    *,
+    against: list[str] | None = None,
+    output: Output = None,
+    source: DataFlags | None = None,
+    reading: ReadFlags | None = None,
+) -> None:
+    """Find duplicates, overlap, shortcuts and doubtful labels in a dataset.
+
+    Args:
+        against: Another corpus or file to check for overlap. May be repeated.
+        output: A .html or .json file for the full findings.
+    """
+    from fnd_transformers import auditing
+    from fnd_transformers.config import checked
+    from fnd_transformers.reports.pages import render_audit
+    from fnd_transformers.settings import DataSettings, with_language_defaults
+
+    settings = checked(DataSettings, with_language_defaults(given(source, reading)))
+    _check_output(
+        output, (".html", ".json"), settings.data, settings.validation_data, settings.test_data, *(against or ())
+    )
+    findings = auditing.audit(settings, against or ())
+    for line in findings["summary"]:
+        print(f"- {plain(line)}")
+    if output:
+        write_text(output, to_json(findings) if output.suffix.lower() == ".json" else render_audit(findings))
+        print(f"Report: {output}")
+
+
+def compare(
+    *,
+    models: str,
+    folds: int | None = None,
+    seeds: int = 1,
+    config: Path | None = None,
+    overwrite: bool = False,
+    source: DataFlags | None = None,
+    training: TrainFlags | None = None,
+    reading: ReadFlags | None = None,
+) -> None:
+    """Train several models on the same splits, and rank them. Finished runs are skipped.
+
+    Args:
+        models: Names, as a,b,c. A training flag reaches those of them that have the setting.
+        folds: Cross-validate with this many folds.
+        seeds: Train each model this many times.
+        config: A YAML file of settings for all of them.
+        overwrite: Train finished runs again.
+    """
+    from fnd_transformers import compare as comparing
+    from fnd_transformers.reports.tables import comparison_table, topic_table
+    from fnd_transformers.settings import with_config_file
+
+    names = list(dict.fromkeys(name.strip() for name in models.split(",") if name.strip()))
+    values = with_config_file(config, {"model": ",".join(names), **given(source, training, reading)})
+    comparison = comparing.compare(names, values, folds=folds, seeds=seeds, overwrite=overwrite)
+    if not comparison:
+        return
+    for table in filter(None, (comparison_table(comparison["models"]), topic_table(comparison["models"]))):
+        print_table(table)
+    for name, error in comparison["failures"].items():
+        print(plain(f"{name} failed: {error}"))
+    if comparison["failures"]:
+        sys.exit(1)
+
+
+def list_(what: Literal["models", "corpora"], /) -> None:
+    """Name the models or the corpora."""
+    from fnd_transformers.config import read_yaml, shipped
+
+    def inherited(name: str, key: str) -> str:
+        values = read_yaml(shipped(what)[name])
+        return values[key] if key in values else inherited(values["extends"], key)
+
+    kind = "family" if what == "models" else "lang"
+    rows = [[name, inherited(name, kind), inherited(name, "description")] for name in shipped(what)]
+    sample = [["sample", "all", "100 invented, model-written texts for each language"]] if what == "corpora" else []
+    print_table([["Name", kind.title(), "Description"], *sorted(rows, key=lambda row: row[1]), *sample])
+
+
+COMMANDS = (train, predict, explain, evaluate, audit, compare, list_)
+
+
+def _check_text_or_data(text: str | None, data: str | None) -> None:
+    if (text is None) == (data is None):
+        raise UserError("Give either --text or --data.")
+
+
+def _check_output(output: Path | None, suffixes: tuple[str, ...], *inputs: str | None) -> None:
+    if output:
+        check_suffix(output, suffixes)
+        if output.exists() and any(Path(path).exists() and output.samefile(path) for path in filter(None, inputs)):
+            raise UserError(f"--output would replace the input {output}. Give it another name.")
+
+
+def _detector(model: str) -> Any:
+    from fnd_transformers.detector import Detector
+
+    return Detector.from_pretrained(model)
+
+
+def _read_options(flags: ReadFlags | None) -> Any:
+    from fnd_transformers.config import checked
+    from fnd_transformers.data.options import ReadOptions
+
+    return checked(ReadOptions, given(flags))
+
+
+def _engagements(path: str | None) -> Any:
+    from fnd_transformers.context.engagements import Engagements
+
+    return None if path is None else Engagements(path)

@@ -1,0 +1,60 @@
+"""`detector.json`: all that a saved detector knows beside its model's weights."""
+
+from pathlib import Path
+from typing import Any
+
+from fnd_transformers.config import Schema, checked
+from fnd_transformers.context.encoder import ContextEncoder
+from fnd_transformers.errors import UserError
+from fnd_transformers.files import read_json, write_text
+from fnd_transformers.text.familiarity import Familiarity
+from fnd_transformers.text.languages import Language
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "detector.json"
+
+
+class Manifest(Schema):
+    format_version: int = FORMAT_VERSION
+    language: Language
+    normaliser: dict[str, Any]
+    labels: list[str]
+    trained_on: str
+    caveat: str = ""
+    split: dict[str, Any] = {}
+    """How its data was split, so that evaluating on the same corpus takes the same test rows."""
+    reads_text: bool = True
+    text_column: str | None = None
+    with_title: bool = False
+    error_rate: float
+    thresholds: list[float | None]
+    shortcut_words: list[str] = []
+    familiarity: Familiarity
+    context: ContextEncoder | None = None
+    files: dict[str, int] = {}
+    """The size of every other file, which shows whether a copy is whole."""
+
+    def save(self, folder: Path) -> None:
+        """Written last, so that a folder without it is known to be half-written."""
+        paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+        self.files = {path.relative_to(folder).as_posix(): path.stat().st_size for path in paths}
+        write_text(folder / MANIFEST_FILE, self.model_dump_json())
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        try:
+            values = read_json(folder / MANIFEST_FILE)
+        except ValueError:
+            raise UserError(f"{folder / MANIFEST_FILE} is damaged. Copy or train the model again.") from None
+        if values.get("format_version") != FORMAT_VERSION:
+            raise UserError(f"{folder} has model format {values.get('format_version')}. Upgrade fnd_transformers.")
+        manifest = checked(cls, values)
+        for name, size in manifest.files.items():
+            if not _is_whole(path := folder / name, size):
+                raise UserError(f"{path} is missing or incomplete. Copy or train the model again.")
+        return manifest
+
+
+def _is_whole(path: Path, size: int) -> bool:
+    # Git on Windows lengthens a text file's line endings.
+    return path.is_file() and (path.stat().st_size >= size if path.suffix == ".json" else path.stat().st_size == size)

@@ -1,0 +1,55 @@
+"""A run's model card. It holds counts and settings, and never a row of the data or a local path."""
+
+import re
+from typing import Any
+
+import yaml
+
+from fnd_transformers.reports.environment import render
+from fnd_transformers.reports.tables import score_rows
+
+_NOT_SETTINGS = {"name", "description", "source", "chosen"}
+
+
+def render_card(metrics: dict[str, Any], audit: dict[str, Any], spec: dict[str, Any], plain_pipeline: bool) -> str:
+    data, test = metrics["data"], metrics["test"]
+    encoders = [str(part["encoder"]) for part in (spec, *spec.get("members", ())) if "encoder" in part]
+    results = [
+        {"type": "f1", "name": "Macro-F1", "value": round(test["macro_f1"], 4)},
+        {"type": "accuracy", "name": "Accuracy", "value": round(test["accuracy"], 4)},
+    ]
+    dataset = {"name": data["name"], "type": re.sub(r"[^a-z0-9]+", "-", data["name"].lower()).strip("-") or "own-data"}
+    metadata = {
+        "language": data["languages"],
+        # Weights learned from someone else's data are not ours to license.
+        "license": "apache-2.0" if data["terms"].startswith("Apache-2.0") else "unknown",
+        "library_name": "transformers" if plain_pipeline else "fnd_transformers",
+        "pipeline_tag": "text-classification",
+        "tags": ["fake-news-detection", "fnd_transformers"],
+        "base_model": [encoder for encoder in encoders if "/" in encoder],
+        "model-index": [
+            {
+                "name": metrics["model"],
+                "results": [
+                    {
+                        "task": {"type": "text-classification"},
+                        "dataset": dataset | {"split": "test"},
+                        "metrics": results,
+                    }
+                ],
+            }
+        ],
+    }
+    settings = {key: value for key, value in spec.items() if key not in _NOT_SETTINGS and value not in (None, [], {})}
+    return render(
+        "card.md",
+        metadata=yaml.safe_dump(
+            {key: value for key, value in metadata.items() if value}, sort_keys=False, allow_unicode=True
+        ),
+        metrics=metrics,
+        audit=audit,
+        spec=spec,
+        settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None),
+        score_rows=score_rows(metrics),
+        plain_pipeline=plain_pipeline,
+    )

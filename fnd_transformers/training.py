@@ -1,0 +1,192 @@
+"""One run, start to finish: read, split, fit, calibrate, score, write."""
+
+import hashlib
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from scipy.special import softmax
+
+from fnd_transformers.audit.findings import shortcut_words
+from fnd_transformers.data.reading import PLACE, TEXT
+from fnd_transformers.dataset import Data
+from fnd_transformers.detector import Detector
+from fnd_transformers.evaluation.calibration import fit_temperature
+from fnd_transformers.evaluation.metrics import score
+from fnd_transformers.evaluation.verdicts import fit_thresholds
+from fnd_transformers.files import read_json, write_json, write_text
+from fnd_transformers.manifest import Manifest
+from fnd_transformers.models.contract import Fit, Job, Model, build_model
+from fnd_transformers.models.specs import reads_text
+from fnd_transformers.reports.card import render_card
+from fnd_transformers.reports.pages import render_run
+from fnd_transformers.run_folder import METRICS, RunFolder
+from fnd_transformers.runtime import is_main_process, join_processes, process_count, say, use_threads
+from fnd_transformers.scoring import Scored, score_rows, topics_of
+from fnd_transformers.settings import Settings, resolve_settings, with_config_file
+from fnd_transformers.study import Study, harder_tests, warnings_about
+from fnd_transformers.text.familiarity import Familiarity
+
+_EXAMPLE_SAMPLES = 400
+
+
+@dataclass
+class Run:
+    """A finished run."""
+
+    path: Path
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        return read_json(self.path / METRICS)
+
+    @cached_property
+    def detector(self) -> Detector:
+        return Detector.from_pretrained(self.path)
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+
+def train(
+    lang: str | None = None,
+    *,
+    config: str | Path | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Run:
+    """Train, score and save a detector. `settings` are those of `docs/settings.md`, such as `data` and `model`."""
+    resolved = resolve_settings(with_config_file(config, {"lang": lang, **settings}))
+    RunFolder(resolved.run.output_dir).check(resume, overwrite)
+    threads = use_threads(resolved.run.threads)
+    say(f"Training {resolved.spec.name} on {threads} threads (--threads changes that).")
+    data = Data.load(resolved.run, reads_text(resolved.spec.model_dump()))
+    return run_on(Study(data), resolved, resume)
+
+
+def request_of(settings: Settings, data: Data) -> dict[str, Any]:
+    """All that decides a run's result. Files count by their content, so they may be moved."""
+    incidental = {"output_dir", "threads", "data", "validation_data", "test_data", "engagements", "description"}
+    values = {key: value for key, value in settings.flat().items() if key not in incidental}
+    return {**values, "data": data.fingerprint, "processes": process_count()}
+
+
+def run_on(study: Study, settings: Settings, resume: bool) -> Run:
+    data, folder = study.data, RunFolder(settings.run.output_dir)
+    request = request_of(settings, data)
+    model = build_model(settings.spec, data.task)
+    job = data.job(folder.checkpoints, settings.run.seed)
+    if not is_main_process():
+        join_processes()
+        model.fit(job)
+        return Run(folder.path)
+    with folder.working(request, resume):
+        for line in study.audit["summary"]:
+            say(f"Audit: {line}")
+        join_processes()
+        started = time.perf_counter()
+        fit = model.fit(job)
+        seconds = time.perf_counter() - started
+        for note in fit.notes:
+            say(note)
+        say("Calibrating and scoring.")
+        detector, validation = _calibrated(model, fit, job, study, settings)
+        test = score_rows(detector, data.splits["test"], data.engagements)
+        detector.save(folder.staging / "model")
+        metrics = {
+            "model": model.spec.name,
+            "language": settings.run.language.name,
+            "labels": data.labels,
+            "error_rate": settings.run.error_rate,
+            "test": test.metrics,
+            "validation": validation,
+            "baselines": study.baselines(test),
+            **harder_tests(detector, test, study),
+            "training_seconds": seconds,
+            "model_bytes": sum(detector.manifest.files.values()),
+            "notes": fit.notes,
+            "curves": fit.curves,
+            "data": data.summary(),
+            "request": _digest(request),
+        }
+        metrics["warnings"] = warnings_about(metrics)
+        _write(folder.staging, detector, metrics, test, study, settings)
+    return Run(folder.path)
+
+
+def _digest(request: dict[str, Any]) -> str:
+    return hashlib.sha256(yaml.safe_dump(request).encode()).hexdigest()[:16]
+
+
+def is_same_run(folder: RunFolder, settings: Settings, data: Data) -> bool:
+    return read_json(folder.path / METRICS).get("request") == _digest(request_of(settings, data))
+
+
+def _calibrated(
+    model: Model[Any], fit: Fit, job: Job, study: Study, settings: Settings
+) -> tuple[Detector, dict[str, Any]]:
+    """The detector and its validation scores. All of its calibration comes from the validation split."""
+    data, run = study.data, settings.run
+    logits = model.logits(job.validation) if fit.held_out_logits is None else fit.held_out_logits
+    temperature = fit_temperature(job.validation_labels, logits)
+    model.calibrate(temperature)
+    probabilities = softmax(logits.astype(np.float64) / temperature, axis=1)
+    manifest = Manifest(
+        language=run.language,
+        normaliser=data.normaliser.rules,
+        labels=data.labels,
+        trained_on=data.rows.name,
+        caveat=data.rows.caveat,
+        split=run.split_options(data.rows),
+        reads_text=reads_text(settings.spec.model_dump()),
+        text_column=run.text_column,
+        with_title=run.with_title,
+        error_rate=run.error_rate,
+        thresholds=fit_thresholds(job.validation_labels, probabilities, run.error_rate),
+        shortcut_words=shortcut_words(study.audit),
+        familiarity=Familiarity.fit(*(part.normalised(data.normaliser) for part in (job.train, job.validation))),
+        context=data.context,
+    )
+    return Detector(model, manifest), score(job.validation_labels, probabilities, data.labels)
+
+
+def _write(
+    folder: Path, detector: Detector, metrics: dict[str, Any], test: Scored, study: Study, settings: Settings
+) -> None:
+    frame, audit = study.data.splits["test"], study.audit
+    write_text(folder / "config.yaml", yaml.safe_dump(settings.flat(), sort_keys=False, allow_unicode=True))
+    write_text(
+        folder / "model" / "README.md",
+        render_card(metrics, audit, detector.model.published_spec(), detector.model.loads_without_toolkit),
+    )
+    write_json(folder / "audit.json", audit)
+    rows = {
+        "row": frame[PLACE].tolist(),
+        "topic": topics_of(frame).tolist(),
+        "truth": test.truth.tolist(),
+        "probabilities": test.probabilities.tolist(),
+    }
+    write_json(folder / "predictions.json", rows)
+    examples = [
+        detector.explain(
+            frame[TEXT].iloc[row], frame.iloc[[row]], study.data.engagements, samples=_EXAMPLE_SAMPLES
+        ).to_dict()
+        | {"truth": detector.labels[test.truth[row]]}
+        for row in _example_rows(test, frame[TEXT].str.len().to_numpy())
+    ]
+    write_text(folder / "report.html", render_run(metrics, audit, examples))
+    write_json(folder / METRICS, metrics)
+
+
+def _example_rows(test: Scored, lengths: np.ndarray) -> list[int]:
+    """A right answer for each of two classes, and a mistake: short ones, which are quick to read and to explain."""
+    predicted = test.probabilities.argmax(axis=1)
+    right = predicted == test.truth
+    kinds = [np.flatnonzero(rows) for rows in (right & (predicted == 0), right & (predicted == 1), ~right)]
+    return [int(rows[np.abs(lengths[rows] - 150).argmin()]) for rows in kinds if len(rows)]
