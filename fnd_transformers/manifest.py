@@ -1,5 +1,6 @@
 """`detector.json`: all that a saved detector knows beside its model's weights."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,9 @@ class Manifest(Schema):
         paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
         self.files = {path.relative_to(folder).as_posix(): path.stat().st_size for path in paths}
         write_text(folder / MANIFEST_FILE, self.model_dump_json())
+        # safetensors writes files that only their owner can read.
+        for name in self.files:
+            shutil.copymode(folder / MANIFEST_FILE, folder / name)
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":

@@ -49,7 +49,7 @@ def render_card(metrics: dict[str, Any], audit: dict[str, Any], spec: dict[str, 
         metrics=metrics,
         audit=audit,
         spec=spec,
-        settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None),
+        settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
         score_rows=score_rows(metrics),
         plain_pipeline=plain_pipeline,
     )

@@ -19,7 +19,7 @@ from fnd_transformers.models.contract import Fit, Job, Task
 from fnd_transformers.models.network.branches import Network
 from fnd_transformers.models.network.callbacks import CHECKPOINT_COMPLETE, MarkCheckpoints, Progress, StopEarly
 from fnd_transformers.models.network.hardware import training_precision
-from fnd_transformers.models.network.metric import MacroF1
+from fnd_transformers.models.network.metric import validation_metrics
 from fnd_transformers.models.specs import TorchSpec
 from fnd_transformers.runtime import is_main_process, process_count, say
 
@@ -93,7 +93,6 @@ def build_trainer(
         return Dataset.from_dict({**vars(examples), "label": labels[examples.first], "length": costs[examples.first]})
 
     arguments = _arguments(spec, job, len(examples.first), _parts(spec.batch_size, costs.mean()))
-    metric = MacroF1(keep_in_memory=True)
     optimiser, options = transformers.Trainer.get_optimizer_cls_and_kwargs(arguments, network)
     weights = torch.tensor(class_weights(job.train_labels, spec.balance), dtype=torch.float32)
     # The Trainer applies its own smoothing only to its own loss.
@@ -106,9 +105,7 @@ def build_trainer(
         train_dataset=dataset(examples),
         eval_dataset=dataset(Examples(held_out, held_out, np.ones(len(held_out)))),
         compute_loss_func=weighted_loss(weights, smoothing),
-        compute_metrics=lambda scored: metric.compute(
-            predictions=scored.predictions.argmax(axis=1), references=scored.label_ids, classes=len(task.labels)
-        ),
+        compute_metrics=validation_metrics,
         optimizer_cls_and_kwargs=(optimiser, {**options, "params": _groups(network, arguments, rates or {})}),
         callbacks=[StopEarly(spec.patience), MarkCheckpoints(), Progress(spec.name)],
     )
@@ -172,7 +169,7 @@ def _arguments(spec: TorchSpec, job: Job, examples: int, parts: int) -> transfor
         # The newest may be half-written when a run is killed, so one more is kept beside it and the best.
         "save_total_limit": 3,
         "load_best_model_at_end": True,
-        "metric_for_best_model": "macro_f1",
+        "metric_for_best_model": "rank",
         "restore_callback_states_from_checkpoint": True,
         "remove_unused_columns": False,
         "label_names": ["labels"],

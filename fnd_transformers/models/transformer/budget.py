@@ -21,6 +21,6 @@ def choose_length(tokens: Sequence[int], budget: int, limit: int) -> int:
     return min(chosen, limit)
 
 
-def choose_epochs(epoch_tokens: int, epoch_steps: int, budget: int) -> int:
+def choose_epochs(epoch_tokens: int, epoch_steps: int, budget: int) -> float:
     most = max(_MOST_EPOCHS, min(20, -(-_FEWEST_STEPS // epoch_steps)))
-    return int(np.clip(budget // epoch_tokens, 1, most))
+    return float(np.clip(budget // epoch_tokens, 1, most))
