@@ -35,6 +35,11 @@ def reuse_freed_memory() -> None:
         libc.mallopt(trim_threshold, 2**30)
 
 
+def release_freed_memory() -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 @cache
 def _onednn_beats_blas() -> bool:
     # torch sends fp32 matrix products to MKL, which leaves AVX-512 unused on AMD processors.

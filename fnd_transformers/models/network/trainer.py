@@ -18,7 +18,7 @@ from fnd_transformers.models.balance import Examples, balanced_examples, class_w
 from fnd_transformers.models.contract import Fit, Job, Task
 from fnd_transformers.models.network.branches import Network
 from fnd_transformers.models.network.callbacks import CHECKPOINT_COMPLETE, MarkCheckpoints, Progress, StopEarly
-from fnd_transformers.models.network.hardware import training_precision
+from fnd_transformers.models.network.hardware import release_freed_memory, training_precision
 from fnd_transformers.models.network.metric import validation_metrics
 from fnd_transformers.models.specs import TorchSpec
 from fnd_transformers.runtime import is_main_process, process_count, say
@@ -130,7 +130,9 @@ def run_trainer(trainer: transformers.Trainer, name: str, fit: Fit) -> None:
     if trainer.state.global_step < trainer.state.max_steps:
         fit.notes.append(f"{name} stopped early after {trainer.state.epoch:.1f} epochs, and kept its best checkpoint.")
     trainer.accelerator.wait_for_everyone()
+    trainer.optimizer.state.clear()
     trainer.accelerator.free_memory()
+    release_freed_memory()
 
 
 def _parts(batch_size: int, tokens: float) -> int:

@@ -32,9 +32,9 @@ def packed_logits(model: Any, ids: torch.Tensor, lengths: list[int], checkpointi
     positions = places[None] + first_position(model.config)
     hidden = base.embeddings(input_ids=tokens, position_ids=positions, token_type_ids=torch.zeros_like(tokens))[0]
     count = len(lengths)
-    if ids.is_cpu and (filler := -len(hidden) % _ROW_MULTIPLE):
+    if _loops_over_texts(ids) and (filler := -len(hidden) % _ROW_MULTIPLE):
         hidden, lengths = functional.pad(hidden, (0, 0, 0, filler)), [*lengths, filler]
-    layout = _Runs(lengths) if ids.is_cpu else _Padded(real.to(ids.device), texts, places)
+    layout = _Runs(lengths) if _loops_over_texts(ids) else _Padded(real.to(ids.device), texts, places)
     firsts = torch.tensor([0, *lengths[:-1]]).cumsum(0).to(ids.device)
     for layer in base.encoder.layer:
         # The head reads the first token alone, so the last layer computes no other.
@@ -46,6 +46,10 @@ def packed_logits(model: Any, ids: torch.Tensor, lengths: list[int], checkpointi
     if model.config.model_type == "bert":
         return model.classifier(model.dropout(base.pooler(hidden[:count, None])))
     return model.classifier(hidden[:count, None])
+
+
+def _loops_over_texts(ids: torch.Tensor) -> bool:
+    return ids.is_cpu
 
 
 def _layer(layer: Any, hidden: torch.Tensor, layout: "_Runs | _Padded", wanted: torch.Tensor | None) -> torch.Tensor:

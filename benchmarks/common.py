@@ -1,0 +1,43 @@
+"""What the benchmarks share."""
+
+import json
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from fnd_transformers.dataset import Data
+from fnd_transformers.settings import DataSettings, with_language_defaults
+
+
+def corpus(name: str) -> Data:
+    return Data.load(DataSettings(**with_language_defaults({"data": name})))
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
+
+
+def report(**figures: Any) -> None:
+    """End a measurement that `in_new_process` started."""
+    print(json.dumps({**figures, "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20}))
+
+
+def in_new_process(*arguments: object) -> dict[str, Any]:
+    """Run this script again with other arguments, so that each measurement has its own peak memory."""
+    done = subprocess.run([sys.executable, sys.argv[0], *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*cells: str) -> None:
+    row(*cells)
+    print("|" + "---|" * len(cells))
