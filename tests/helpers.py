@@ -47,9 +47,9 @@ def job_for(frame, workdir, held_out=40):
     return Job(Inputs(texts[held_out:]), truth[held_out:], Inputs(texts[:held_out]), truth[:held_out], workdir, 0)
 
 
-def model_for(name, lang="en", classes=2, encoder="", **changes):
+def model_for(name, lang="en", classes=2, default_encoder="", **changes):
     task = Task(load_language(lang), normaliser(lang), CLASSES[:classes])
-    return build_model(resolve_spec(str(name), changes, str(encoder), ignore_unused=True), task)
+    return build_model(resolve_spec(str(name), changes, str(default_encoder), ignore_unused=True), task)
 
 
 def accuracy(model, frame):

@@ -94,7 +94,7 @@ def test_a_killed_run_resumes_to_the_same_weights(encoder, tmp_path, monkeypatch
 
 
 def test_two_processes_train_to_the_same_weights_as_one(encoder, tmp_path):
-    planted(rows=184).to_csv(tmp_path / "news.csv", index=False)
+    planted(rows=182).to_csv(tmp_path / "news.csv", index=False)
     settings = TINY | {"model": str(encoder()), "data": str(tmp_path / "news.csv"), "dropout": 0.0, "epochs": 2}
     (tmp_path / "settings.yaml").write_text(yaml.safe_dump(settings))
     single = train("en", batch_size=16, output_dir=tmp_path / "one", **settings)

@@ -6,6 +6,6 @@ units: [64]
 pooling: [max]
 dropout: 0.4
 batch_size: 32
-epochs: 8
-patience: 2
+epochs: auto
+patience: 3
 learning_rate: 3.0e-3

@@ -13,12 +13,12 @@ _EXAMPLES = 10
 
 
 def find_duplicates(frame: pd.DataFrame) -> dict[str, Any]:
-    """Each count is of rows beyond the first of their kind."""
+    """Each count is of rows beyond the first of their kind. Spacing never makes a difference."""
     frame = frame[frame[CLEAN] != ""]
     distinct = frame.drop_duplicates(CLEAN)
     conflicting = frame[frame.groupby(CLEAN)[LABEL].transform("nunique") > 1]
     return {
-        "exact": int(frame[TEXT].duplicated().sum()),
+        "exact": int(frame[TEXT].map(lambda text: " ".join(text.split())).duplicated().sum()),
         "exact_after_normalising": len(frame) - len(distinct),
         "near": int(distinct[GROUP].duplicated().sum()),
         "conflicting_labels": int(conflicting[CLEAN].nunique()),

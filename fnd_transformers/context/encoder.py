@@ -50,7 +50,7 @@ class ContextEncoder(Schema):
             if not engagements.frame["article"].isin(ids).any():
                 raise UserError(f"No engagement names an article of column {encoder.id_column!r}. Check --id-column.")
             encoder.audience = engagements.audience(ids, truth, len(labels), salt)
-            values = values.join(engagements.out_of_fold(ids, truth, labels, salt).map(as_text), lsuffix=" (column)")
+            values = _with_derived(values, engagements.out_of_fold(ids, truth, labels, salt))
         encoder.columns = [Column.fit(name, values[name], salt) for name in values]
         blocks = encoder._blocks(values)
         encoder.averages = [np.asarray(block.mean(axis=0)).ravel().round(5).tolist() for block in blocks]
@@ -77,7 +77,7 @@ class ContextEncoder(Schema):
         if engagements is None:
             raise UserError("This model also reads engagements. Pass --engagements FILE (`engagements=` in Python).")
         derived = engagements.features(cells[self.id_column].str.strip(), self.audience, self.labels, self.salt)
-        return cells[self.requested].join(derived.map(as_text), lsuffix=" (column)")
+        return _with_derived(cells[self.requested], derived)
 
     def transform(self, values: pd.DataFrame) -> sparse.csr_matrix:
         return _joined(self._blocks(values))
@@ -91,6 +91,10 @@ class ContextEncoder(Schema):
 
     def _blocks(self, values: pd.DataFrame) -> list[sparse.csr_matrix]:
         return [column.features(values[column.name], self.salt) for column in self.columns]
+
+
+def _with_derived(cells: pd.DataFrame, derived: pd.DataFrame) -> pd.DataFrame:
+    return cells.join(derived.map(as_text).rename(columns=lambda name: f"{name} (derived)" if name in cells else name))
 
 
 def _joined(blocks: list[sparse.csr_matrix]) -> sparse.csr_matrix:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from fnd_transformers.data.options import MAX_TEXT_CHARACTERS
 from fnd_transformers.errors import UserError
 
-# Left free to choose, the library reads £ as Ł.
-_SAVED_BY_USERS = ["utf_8", "utf_16", "cp1252"]
+_SAVED_BY_USERS = {"utf-8", "utf-16le", "utf-16be", "windows-1252"}
 _BLOCK_BYTES = 2**20
 # JSON may spell one character with twelve.
 _LONGEST_LINE = 16 * MAX_TEXT_CHARACTERS
@@ -20,10 +19,11 @@ def encoding_of(path: Path) -> str:
         # Only one block is held, so that a large file streams. Plain ASCII fits every encoding.
         block = next((block for block in iter(lambda: file.read(_BLOCK_BYTES), b"") if not block.isascii()), b"")
     whole_lines = block.rpartition(b"\n")[0] if len(block) == _BLOCK_BYTES else block
-    match = from_bytes(whole_lines, cp_isolation=_SAVED_BY_USERS, threshold=10, preemptive_behaviour=False).best()
-    if match is None:
+    # It follows a byte-order mark, then takes the first encoding that fits. Statistical guessers read € as â‚¬.
+    found = UnicodeDammit(whole_lines or b" ", user_encodings=["utf-8", "windows-1252"]).original_encoding
+    if found not in _SAVED_BY_USERS:
         raise UserError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding.")
-    return match.encoding
+    return str(found)
 
 
 def read_lines(path: Path, encoding: str, longest: int = _LONGEST_LINE) -> Iterator[str]:

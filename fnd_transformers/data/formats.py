@@ -40,7 +40,10 @@ def _read_workbook(path: Path, options: ReadOptions) -> Table:
         open_archive(path).close()
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in book.sheet_names
+            }
     except CalamineError as error:
         raise UserError(f"Cannot read {path.name} as a workbook ({first_line(error)}). Save it again.") from None
     if options.sheet:

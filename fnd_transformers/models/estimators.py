@@ -1,5 +1,6 @@
 """scikit-learn and XGBoost estimators by name: built, asked for logits, and saved without pickle."""
 
+import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,7 @@ class Linear:
 def fit_estimator(
     name: str, parameters: dict[str, Any], features: Any, labels: np.ndarray, weights: np.ndarray, seed: int
 ) -> Any:
+    from sklearn.exceptions import ConvergenceWarning
     from sklearn.utils.validation import has_fit_parameter
 
     module, _, class_name = _CLASSES[name].rpartition(".")
@@ -51,7 +53,9 @@ def fit_estimator(
     estimator.set_params(**{key: value for key, value in shared.items() if key in offered} | parameters)
     weighted = {"sample_weight": weights} if has_fit_parameter(estimator, "sample_weight") else {}
     try:
-        estimator.fit(features, labels, **weighted)
+        # The published systems fix an MLP's passes; reaching that number is no fault.
+        with warnings.catch_warnings(action="ignore" if name == "mlp" else None, category=ConvergenceWarning):
+            estimator.fit(features, labels, **weighted)
     except ValueError as error:
         raise UserError(f"{name} cannot be fitted: {first_line(error)}") from None
     if name == "naive-bayes":

@@ -108,8 +108,8 @@ class NeuralSpec(TorchSpec, WordsSpec):
 
     @model_validator(mode="after")
     def _has_a_length(self) -> "NeuralSpec":
-        if "auto" in (self.max_length, self.epochs):
-            raise ValueError("Only encoders choose their own length and epochs. Give a number instead of auto")
+        if self.max_length == "auto":
+            raise ValueError("Only encoders choose their own max_length. Give a number instead of auto")
         return self
 
 

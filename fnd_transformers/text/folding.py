@@ -34,7 +34,8 @@ class Folder:
 
     def text(self, text: str) -> str:
         """The folded text, for character n-grams. Spacing is kept where no word is touched."""
-        return self._spelling(text) if {*self.steps} <= {"lowercase", "homophones"} else " ".join(self.words(text))
+        touches_words = self.stop_words or {*self.steps} - {"lowercase", "homophones"}
+        return " ".join(self.words(text)) if touches_words else self._spelling(text)
 
     def _spelling(self, text: str) -> str:
         if "homophones" in self.steps and self.language.homophones:

@@ -42,7 +42,7 @@ def test_copies_conflicts_and_scripts():
     texts = [frame["text"][0], frame["text"][1] + " ", frame["text"][2] + " today", "ሰበር ዜና"]
     result = findings(pd.concat([frame, pd.DataFrame({"text": texts, "label": "fake"})]))
     counts = [result["duplicates"][key] for key in ("exact", "exact_after_normalising", "near", "conflicting_labels")]
-    assert counts == [1, 2, 1, 1]
+    assert counts == [2, 2, 1, 1]
     assert result["other_script"]["rows"] == ["the DataFrame:104"]
 
 

@@ -28,20 +28,20 @@ def test_the_split_is_stratified_seeded_and_blind_to_row_order():
 
 
 def test_the_bundled_sample_is_split_as_in_every_release():
-    assert split("sample").fingerprint() == "FINGERPRINT"
+    assert split("sample").fingerprint() == "e2399b04a47930b9"
 
 
 @settings(max_examples=15)
 @given(st.integers(0, 10**6), st.sampled_from([None, (1, 3)]))
 def test_no_duplicate_or_group_crosses_a_split(seed, fold):
-    stories = planted(rows=120, seed=seed, words=(15, 30)).assign(story=range(120), site=lambda f: f["story"] // 3)
+    stories = planted(rows=120, seed=seed, words=(15, 30)).assign(origin=range(120), site=lambda f: f["origin"] // 3)
     edits = [lambda text: f" {text}\n", str.upper, lambda text: f"Breaking {text} share this"]
     copies = [
         stories[n::7].assign(text=lambda f, edit=edit: f["text"].map(edit), site="") for n, edit in enumerate(edits)
     ]
     frame = split(pd.concat([stories, *copies]), seed=seed, group_by="site", fold=fold).frame
     assert frame["_clean"].is_unique
-    assert frame.groupby("story")["_split"].nunique().max() == 1
+    assert frame.groupby("origin")["_split"].nunique().max() == 1
     assert frame[frame["site"] != ""].groupby("site")["_split"].nunique().max() == 1
 
 

@@ -98,7 +98,7 @@ def test_accumulation_gives_the_same_weights_under_class_weights(encoder, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"gradient_checkpointing": True}, {"bf16": True}, {"train_sampling_strategy": "group_by_length"}]
+    "arguments", [{"activation_checkpointing": True}, {"bf16": True}, {"train_sampling_strategy": "group_by_length"}]
 )
 def test_training_arguments_reach_the_trainer(encoder, tmp_path, arguments):
     model = model_for(encoder(), training_arguments=arguments | {"adam_epsilon": "1e-7"}, **TINY)
@@ -125,7 +125,7 @@ def test_bad_settings_are_refused(encoder, tmp_path, changes, message):
 @pytest.mark.parametrize("name", ["transformer", "lstm"])
 def test_long_texts(encoder, tmp_path, name):
     frame = planted(rows=240, words=(3, 6))
-    model = model_for(name, encoder=encoder(), max_length=16, **TINY)
+    model = model_for(name, default_encoder=encoder(), max_length=16, **TINY)
     model.fit(job_for(frame, tmp_path))
     endings = Inputs([" ".join([*filler("en")[:20], keyword]) for keyword in KEYWORDS["en"][:2]])
     for long_text, spans in (("head", 1), ("head-tail", 2), ("windows", 0)):

@@ -114,7 +114,7 @@ class Network(nn.Module):
         columns = zip(self.branches.items(), zip(*rows, strict=True), strict=True)
         return {name: branch.collate(items) for (name, branch), items in columns}
 
-    def gradient_checkpointing_enable(self, **_: Any) -> None:
+    def activation_checkpointing_enable(self, **_: Any) -> None:
         for branch in self.branches.values():
             branch.enable_checkpointing()
 

@@ -1,5 +1,6 @@
 """Recurrent, convolutional and dense networks, trained from scratch or from word vectors."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from fnd_transformers.models.words import Words
 from fnd_transformers.text.normaliser import Span
 
 _WEIGHTS = "network.safetensors"
+_FEWEST_EPOCHS, _MOST_EPOCHS, _ENOUGH_STEPS = 5, 40, 400
 
 
 class _FeatureBranch(SparseBranch):
@@ -44,6 +46,9 @@ class NeuralModel(TorchModel[NeuralSpec]):
             self._build()
         else:
             self._start_from_vectors(job, fit)
+        if spec.epochs == "auto":
+            steps = math.ceil(len(job.train) / (spec.batch_size * spec.accumulation))
+            spec.epochs = float(min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, _ENOUGH_STEPS // steps)))
         # Layers this small gain nothing from mixed precision on a CPU.
         if spec.precision == "auto" and not torch.cuda.is_available():
             spec.precision = "fp32"

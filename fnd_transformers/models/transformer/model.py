@@ -56,7 +56,7 @@ class EncoderBranch(TokenBranch):
     def enable_checkpointing(self) -> None:
         self.checkpointing = True
         if not can_pack(self.model.config):
-            self.model.gradient_checkpointing_enable()
+            self.model.activation_checkpointing_enable()
 
 
 def token_ids(backend: Tokenizer, inputs: Inputs) -> list[list[int]]:
@@ -168,8 +168,12 @@ class TransformerModel(TorchModel[TransformerSpec]):
         """Fold the temperature into the last layer, so that plain `pipeline` gives calibrated probabilities."""
         if not self.loads_without_toolkit:
             return super().calibrate(temperature)
-        head = [module for module in self.encoder.model.modules() if isinstance(module, torch.nn.Linear)][-1]
-        for parameter in head.parameters():
+        layers = (module for module in self.encoder.model.modules() if isinstance(module, torch.nn.Linear))
+        heads = [layer for layer in layers if layer.out_features == len(self.task.labels)]
+        if len(heads) != 1:
+            self.loads_without_toolkit = False
+            return super().calibrate(temperature)
+        for parameter in heads[0].parameters():
             parameter.data /= temperature
 
     def _side_weights(self) -> dict[str, torch.Tensor]:
