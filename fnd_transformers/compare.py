@@ -55,7 +55,7 @@ def compare(
                 ]
                 settings = settings_of(model, fold=fold, seed=run.seed + repeat, output_dir=folder / "_".join(steps))
                 try:
-                    runs[name][repeat].append(_finished_run(study, settings, overwrite))
+                    runs[name][repeat].append(finished_run(study, settings, overwrite))
                 except Exception as error:  # one model's failure must not lose the others
                     failures[name] = first_line(error)
                     say(f"{name} failed: {error}")
@@ -78,7 +78,8 @@ def compare(
     return comparison
 
 
-def _finished_run(study: Study, settings: Settings, overwrite: bool) -> Run:
+def finished_run(study: Study, settings: Settings, overwrite: bool) -> Run:
+    """The run in the output folder: reused, resumed or trained."""
     folder = RunFolder(settings.run.output_dir)
     if folder.is_finished and not overwrite:
         if not is_same_run(folder, settings, study.data):

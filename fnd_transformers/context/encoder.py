@@ -13,9 +13,6 @@ from fnd_transformers.data.columns import name_key, named, require_column
 from fnd_transformers.data.table import as_text
 from fnd_transformers.errors import UserError, listing
 
-# Text features have length 1, and full-size indicators would drown them.
-_SCALE = 0.4
-
 
 class ContextEncoder(Schema):
     salt: str
@@ -98,7 +95,7 @@ def _with_derived(cells: pd.DataFrame, derived: pd.DataFrame) -> pd.DataFrame:
 
 
 def _joined(blocks: list[sparse.csr_matrix]) -> sparse.csr_matrix:
-    return (sparse.hstack(blocks, format="csr") * _SCALE).astype(np.float32)
+    return sparse.hstack(blocks, format="csr", dtype=np.float32)
 
 
 def _id_column(columns: list[str], requested: str | None) -> str:

@@ -53,7 +53,9 @@ class ClassicalModel(Model[ClassicalSpec]):
         matrix = self.features.of(inputs)
         if self.selected is not None:
             matrix = matrix[:, self.selected]
-        return sparse.hstack([matrix, inputs.context], format="csr") if self.task.context_size else matrix
+        if not self.task.context_size:
+            return matrix
+        return sparse.hstack([matrix, inputs.context * self.spec.context_weight], format="csr")
 
     def logits(self, inputs: Inputs) -> np.ndarray:
         return estimator_logits(self.estimator, self._matrix(inputs))

@@ -47,6 +47,8 @@ class ClassicalSpec(LearnerSpec, WordsSpec):
     ]
     parameters: dict[str, Any] = {}
     """Passed to the estimator."""
+    context_weight: PositiveFloat = 0.4
+    """A text's features have length 1, and context at full size would drown them."""
     select: PositiveInt | None = None
     """Keep only this many n-grams, those that best tell the training classes apart."""
 
