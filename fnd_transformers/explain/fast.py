@@ -19,7 +19,7 @@ _FOLDS = 5
 _FIRST_SAMPLES = 400
 _FEWEST_SAMPLES = 600
 # Stop at this share of the variance that stock LIME would have on the same text.
-_VARIANCE_SHARE = 0.5
+_VARIANCE_SHARE = 0.7
 _TOP_WORDS = 3
 _FREE_ORDERS = 4000
 

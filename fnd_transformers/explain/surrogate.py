@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from fnd_transformers.explain.target import Target
 
-_PENALTY = 0.02
+_PENALTY = 0.0015
 _SIZE_TERMS = 4
 
 

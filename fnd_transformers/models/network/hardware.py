@@ -9,6 +9,9 @@ from torch.nn import functional
 
 from fnd_transformers.errors import UserError
 
+# On one thread, torch sends a 1x1 convolution to oneDNN only for a batch of this many.
+_IMAGES = 16
+
 
 def device() -> torch.device:
     return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
@@ -50,9 +53,9 @@ def _onednn_beats_blas() -> bool:
 def linear(rows: torch.Tensor, layer: torch.nn.Linear) -> torch.Tensor:
     """`layer(rows)`, as a 1x1 convolution where that reaches a kernel twice as fast."""
     plain = type(layer) is not torch.nn.Linear or torch.is_autocast_enabled("cpu") or rows.dtype != torch.float32
-    if plain or not rows.is_cpu or len(rows) < 32 or not _onednn_beats_blas():
+    if plain or not rows.is_cpu or len(rows) % _IMAGES or not _onednn_beats_blas():
         return layer(rows)
-    image = rows[None, :, None].permute(0, 3, 1, 2)
+    image = rows.reshape(_IMAGES, -1, 1, rows.shape[1]).permute(0, 3, 1, 2)
     return functional.conv2d(image, layer.weight[:, :, None, None], layer.bias).permute(0, 2, 3, 1).flatten(0, 2)
 
 
