@@ -46,7 +46,6 @@ covid-constraint:
     en: {model: roberta}
     en-bert: {model: bert, epochs: 1}
     en-xlm-r: {model: xlm-r, epochs: 1}
-    en-mbert: {model: mbert, epochs: 1}
     en-svm: {model: svm}
     en-lstm: {model: lstm}
     en-stacked-lstm: {model: stacked-lstm}

@@ -15,7 +15,7 @@ from fnd_transformers.models.specs import TorchSpec
 S = TypeVar("S", bound=TorchSpec)
 
 # A CPU is fastest when a batch's activations stay in its cache; a GPU, when it is full.
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
+_BATCH_TOKENS = {"cpu": 2048, "cuda": 32768}
 _CONTEXT_UNITS = 64
 
 
