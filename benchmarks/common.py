@@ -1,11 +1,11 @@
 """What the benchmarks share."""
 
 import json
-import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from fnd_transformers.dataset import Data
@@ -23,7 +23,9 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 def report(**figures: Any) -> None:
     """End a measurement that `in_new_process` started."""
-    print(json.dumps({**figures, "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20}))
+    # Linux only. getrusage would count the parent's peak as well.
+    peak_kib = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    print(json.dumps({**figures, "peak_gb": peak_kib * 1024 / 1e9}))
 
 
 def in_new_process(*arguments: object) -> dict[str, Any]:

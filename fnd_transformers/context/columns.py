@@ -18,6 +18,7 @@ from fnd_transformers.errors import UserError
 _BINS = 8
 _MOST_CATEGORIES = 5000
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?) ?([km%]?)")
+_GROUPED_BY_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _SCALES = {"": 1, "%": 1, "k": 1e3, "m": 1e6}
 
 
@@ -32,6 +33,7 @@ class Column(Schema):
     categories: list[str] = []
     quantiles: list[float] = []
     day_first: bool | None = None
+    points_group_thousands: bool = False
 
     @classmethod
     def fit(cls, name: str, values: pd.Series, salt: str) -> "Column":
@@ -41,10 +43,16 @@ class Column(Schema):
             column.categories = [disguise(part, salt) for part, n in counts.most_common(_MOST_CATEGORIES) if n > 1]
         else:
             column.day_first = day_comes_first(values, name) if column.kind == "date" else None
+            pointed = [value.strip() for value in values if "." in value]
+            column.points_group_thousands = bool(pointed) and all(map(_GROUPED_BY_POINTS.fullmatch, pointed))
             column.quantiles = np.nanquantile(column.numbers(values), np.linspace(0, 1, 4 * _BINS + 1)).tolist()
         return column
 
     def numbers(self, values: pd.Series) -> np.ndarray:
+        if self.points_group_thousands:
+            values = values.map(
+                lambda cell: cell.replace(".", "") if _GROUPED_BY_POINTS.fullmatch(cell.strip()) else cell
+            )
         numbers = parse_seconds(values, self.day_first) if self.kind == "date" else parse_numbers(values)
         unreadable = values[np.isnan(numbers) & ~_is_missing(values)]
         if len(unreadable):

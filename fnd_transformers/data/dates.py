@@ -28,6 +28,9 @@ def parse_dates(values: pd.Series, day_first: bool | None) -> pd.Series:
     def parse(value: str) -> pd.Timestamp:
         if re.fullmatch(r"\d{9,10}", value):
             return pd.Timestamp(int(value), unit="s", tz="UTC")
+        # A spreadsheet's count of days, from 1954 to 2064.
+        if re.fullmatch(r"[2-5]\d{4}(\.\d+)?", value):
+            return pd.Timestamp("1899-12-30", tz="UTC") + pd.Timedelta(seconds=round(float(value) * 86400))
         if not _HAS_A_YEAR.search(value):
             return pd.NaT
         dayfirst = bool(day_first and _NUMERIC.match(value))

@@ -1,6 +1,7 @@
 """Turning the labels that people type into classes, without guessing."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -15,12 +16,14 @@ CLASS_WORDS = {
 }
 _KNOWN = {**CLASS_WORDS, "f": FAKE, "fake news": FAKE, "r": REAL, "t": REAL, "real news": REAL, "true news": REAL}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
+MISSING |= {"#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!"}
 _YES_OR_NO = {"true", "false", "t", "f"}
 
 
 def label_key(value: str) -> str:
-    """A label regardless of case and spaces; a spreadsheet's 1.0 is 1."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(value.split()).casefold())
+    """A label regardless of case, spaces, Unicode form and a final full stop. A spreadsheet's 1.0 is 1."""
+    key = " ".join(unicodedata.normalize("NFKC", value).split()).casefold().strip(".።۔\u200b\u200e\u200f")
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", key)
 
 
 def to_classes(values: Sequence[str], options: ReadOptions, column: str, known: Sequence[str] = ()) -> list[str]:

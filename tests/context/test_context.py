@@ -69,5 +69,7 @@ def test_numbers_as_people_type_them():
     values = pd.Series(["1,200", "1 200", "1.2K", "1200,0", "n/a"])
     column = Column.fit("shares", values, "salt")
     np.testing.assert_array_equal(column.numbers(values), [1200, 1200, 1200, 1200, np.nan])
+    european = pd.Series(["1.200", "5", "1.250.000", "#DIV/0!"])
+    np.testing.assert_array_equal(Column.fit("shares", european, "salt").numbers(european), [1200, 5, 1250000, np.nan])
     with pytest.raises(UserError, match="'many'"):
         column.numbers(pd.Series(["many"]))

@@ -136,6 +136,11 @@ def test_a_title_is_joined_only_when_asked(tmp_path):
     assert read(path, with_title=True)["text"][0] == "False: claim\nstory"
 
 
+def test_labels_as_people_type_them(tmp_path):
+    path = saved(tmp_path, "text,label\na,Fake.\nb,ｆａｋｅ\nc,FALSE\nd, legit\ne,R\nf,#VALUE!\n")
+    assert read(path)["label"].tolist() == ["fake"] * 3 + ["real"] * 2 + [""]
+
+
 def test_labels_as_asked(tmp_path):
     path = saved(tmp_path, "text,label\na,1\nb,0.0\nc,\nd,N/A\n")
     assert read(path, fake_label="1")["label"].tolist() == ["fake", "real", "", ""]

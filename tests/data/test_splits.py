@@ -71,6 +71,8 @@ def test_official_splits_are_left_alone():
 def test_splitting_by_time():
     frame = planted(rows=100).assign(date=pd.date_range("2024-01-01", periods=100).strftime("%d/%m/%Y"))
     assert split(frame, by_time="date").frame["_split"].tolist() == ["train"] * 70 + ["validation"] * 10 + ["test"] * 20
+    serial = split(frame.assign(date=range(45292, 45392)), by_time="date")
+    assert sides(serial) == sides(split(frame, by_time="date"))
     with pytest.raises(UserError, match="day from month"):
         split(frame.assign(date="01/02/2024"), by_time="date")
 
