@@ -45,7 +45,7 @@ def compare(
     runs: dict[str, list[list[Run]]] = {name: [[] for _ in range(seeds)] for name in names.values()}
     failures: dict[str, str] = {}
     for fold in [(number, folds) for number in range(folds)] if folds else [None]:
-        study = Study(Data.load(run.model_copy(update={"fold": fold}), needs_text))
+        study = Study(Data.load(run.model_copy(update={"cv_fold": fold}), needs_text))
         for model, name in names.items():
             for repeat in range(0 if name in failures else seeds):
                 steps = [
@@ -53,7 +53,7 @@ def compare(
                     *([f"fold-{fold[0] + 1}"] if fold else []),
                     *([f"seed-{run.seed + repeat}"] if repeat else []),
                 ]
-                settings = settings_of(model, fold=fold, seed=run.seed + repeat, output_dir=folder / "_".join(steps))
+                settings = settings_of(model, cv_fold=fold, seed=run.seed + repeat, output_dir=folder / "_".join(steps))
                 try:
                     runs[name][repeat].append(finished_run(study, settings, overwrite))
                 except Exception as error:  # one model's failure must not lose the others

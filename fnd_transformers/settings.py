@@ -29,7 +29,7 @@ class DataSettings(ReadOptions):
     split_seed: NonNegativeInt = 0
     group_by: str | None = None
     split_by_time: str | None = None
-    fold: tuple[NonNegativeInt, PositiveInt] | None = None
+    cv_fold: tuple[NonNegativeInt, PositiveInt] | None = None
     remove: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
     context: Names = []
     engagements: Any = None
@@ -45,7 +45,7 @@ class DataSettings(ReadOptions):
 
     def split_options(self, rows: Rows) -> dict[str, Any]:
         group_by = self.group_by or rows.group_by
-        return {"seed": self.split_seed, "group_by": group_by, "by_time": self.split_by_time, "fold": self.fold}
+        return {"seed": self.split_seed, "group_by": group_by, "by_time": self.split_by_time, "fold": self.cv_fold}
 
 
 class RunSettings(DataSettings):

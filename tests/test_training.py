@@ -50,6 +50,14 @@ def test_the_config_repeats_a_run(encoder_run, tmp_path):
     assert other.metrics["model"] == "svm"
 
 
+@pytest.mark.parametrize("model", ["esan-svm", "vote"])
+def test_the_config_repeats_a_run_of_any_family(tmp_path, model):
+    planted().to_csv(tmp_path / "news.csv", index=False)
+    first = train("en", data=tmp_path / "news.csv", model=model, cv_fold=(1, 4), output_dir=tmp_path / "first")
+    again = train(config=first.path / "config.yaml", output_dir=tmp_path / "again")
+    assert (again.path / "predictions.json").read_text() == (first.path / "predictions.json").read_text()
+
+
 @pytest.mark.parametrize("model", ["lstm", "stack-ml"])
 def test_the_test_split_chooses_nothing(tmp_path, model):
     saved = []

@@ -96,6 +96,10 @@ def _is_missing(values: pd.Series) -> np.ndarray:
 
 def parse_numbers(values: pd.Series) -> np.ndarray:
     def parse(value: str) -> float:
+        # Two points cannot both be decimal marks.
+        value = (
+            value.replace(".", "") if value.count(".") > 1 and _GROUPED_BY_POINTS.fullmatch(value.strip()) else value
+        )
         # A comma or space before exactly three digits groups thousands; any other comma is a decimal mark.
         match = _NUMBER.fullmatch(re.sub(r"(?<=\d)[,\s](?=\d{3}\b)", "", value.strip().lower()).replace(",", "."))
         return float(match[1]) * _SCALES[match[2]] if match else np.nan

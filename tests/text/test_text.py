@@ -84,7 +84,7 @@ def test_spans_index_the_original(lang, text):
 
 @pytest.mark.parametrize("pattern", ["(unclosed", "x*"])
 def test_bad_removal_patterns_are_refused(pattern):
-    with pytest.raises(UserError, match="regular expression|empty text"):
+    with pytest.raises(UserError, match=r"regular expression|empty text"):
         normaliser("en", [pattern])
 
 
