@@ -15,7 +15,7 @@ from fnd_transformers.data.sources import open_source
 from fnd_transformers.data.table import Table, as_text
 from fnd_transformers.errors import UserError
 from fnd_transformers.evaluation.verdicts import UNCERTAIN
-from fnd_transformers.hub import model_folder
+from fnd_transformers.hub import check_publishable, model_folder, push
 from fnd_transformers.manifest import Manifest
 from fnd_transformers.models.contract import Inputs, Model, Task, load_model
 from fnd_transformers.text.normaliser import Normaliser
@@ -29,7 +29,8 @@ CHUNK_ROWS = 2048
 
 
 class Detector:
-    def __init__(self, model: Model[Any], manifest: Manifest) -> None:
+    def __init__(self, model: Model[Any], manifest: Manifest, folder: Path | None = None) -> None:
+        self.folder = folder
         self.model = model
         self.manifest = manifest
 
@@ -40,11 +41,19 @@ class Detector:
         manifest = Manifest.load(folder)
         width = manifest.context.width if manifest.context else 0
         task = Task(manifest.language, Normaliser(**manifest.normaliser), manifest.labels, width)
-        return cls(load_model(folder, task), manifest)
+        return cls(load_model(folder, task), manifest, folder)
 
     def save(self, folder: Path) -> None:
         self.model.save(folder)
         self.manifest.save(folder)
+
+    def push_to_hub(self, repo_id: str, *, public: bool = False, dry_run: bool = False) -> list[str]:
+        """Upload the model and its card in one commit, and return the files. A new repository is private by default."""
+        for spec in self.model.specs():
+            check_publishable(spec)
+        if self.folder is None:
+            raise UserError("Only a saved model can be pushed. Load it with Detector.from_pretrained.")
+        return push(self.folder, repo_id, public=public, dry_run=dry_run)
 
     @property
     def labels(self) -> list[str]:

@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class UserError(ValueError):
     """A mistake in the input or the settings. Its message names the cause and the cure."""
+
+
+def require(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise UserError(f'This needs {missing[0]}. In the project\'s folder, run: pip install ".[{extra}]"')
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

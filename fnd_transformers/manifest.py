@@ -54,6 +54,8 @@ class Manifest(Schema):
             raise UserError(f"{folder} has model format {values.get('format_version')}. Upgrade fnd_transformers.")
         manifest = checked(cls, values)
         for name, size in manifest.files.items():
+            if Path(name).is_absolute() or ".." in Path(name).parts:
+                raise UserError(f"{folder / MANIFEST_FILE} names a file outside its folder: {name!r}.")
             if not _is_whole(path := folder / name, size):
                 raise UserError(f"{path} is missing or incomplete. Copy or train the model again.")
         return manifest

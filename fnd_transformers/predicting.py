@@ -1,7 +1,9 @@
 """`fnd predict`: a stream of rows in, and one row out for each."""
 
 import sys
+from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from fnd_transformers.data.writing import print_json_lines, write_rows
 from fnd_transformers.detector import CHUNK_ROWS, Detector
 from fnd_transformers.errors import listing
 from fnd_transformers.evaluating import held_out_rows
-from fnd_transformers.runtime import progress, say
+from fnd_transformers.runtime import is_main_process, map_across_processes, progress, say
 
 _CHUNK_CHARACTERS = 2_000_000
 _FIELDS = ("label", "probabilities", "verdict", "reason", "share_read")
@@ -38,14 +40,15 @@ def predict_source(
     taken = {name_key(name) for name in (*_FIELDS, "source file", *_probability_columns(detector))}
     names = {column: _free_name(column, taken, columns) for column in columns}
 
+    def predict(chunk: tuple[list[Row], list[str]]) -> list[Row]:
+        return detector.predict(chunk[1], chunk[0], engagements)
+
     def rows() -> Iterator[Row]:
         with progress("Predicting", unit=" texts", delay=2) as bar:
             for part, own in zip(parts, sources, strict=True):
                 origin = {"source_file": part.table.name} if len(parts) > 1 else {}
-                for number, (cells, texts) in enumerate(_chunks(part, own)):
-                    if number == 0 and len(texts) > 1:
-                        check_letters(texts, part.table.name)
-                    for row, prediction in zip(cells, detector.predict(texts, cells, engagements), strict=True):
+                for (cells, texts), predictions in map_across_processes(predict, _chunks(part, own)):
+                    for row, prediction in zip(cells, predictions, strict=True):
                         yield {
                             **origin,
                             **{names[key]: value for key, value in row.items() if key in names},
@@ -57,6 +60,10 @@ def predict_source(
 
 
 def write_predictions(detector: Detector, columns: Sequence[str], rows: Iterator[Row], output: Path | None) -> None:
+    if not is_main_process():
+        # The other processes still do their share of the work.
+        deque(rows, maxlen=0)
+        return
     if output is None:
         return print_json_lines(rows, sys.stdout)
     spread = _probability_columns(detector)
@@ -78,15 +85,17 @@ def _free_name(column: str, taken: set[str], columns: list[str]) -> str:
 
 
 def _chunks(part: Part, sources: list[str]) -> Iterator[tuple[list[Row], list[str]]]:
-    rows: list[Row] = []
-    texts: list[str] = []
-    characters = 0
-    for _, row, text in rows_with_text(part.table, sources):
-        rows.append(row)
-        texts.append(text)
-        characters += len(text)
-        if len(rows) == CHUNK_ROWS or characters > _CHUNK_CHARACTERS:
-            yield rows, texts
-            rows, texts, characters = [], [], 0
-    if rows:
+    stream, first = rows_with_text(part.table, sources), True
+    while True:
+        rows, texts, characters = [], [], 0
+        for _, row, text in islice(stream, CHUNK_ROWS):
+            rows.append(row)
+            texts.append(text)
+            if (characters := characters + len(text)) > _CHUNK_CHARACTERS:
+                break
+        if not rows:
+            return
+        if first and len(texts) > 1:
+            check_letters(texts, part.table.name)
+        first = False
         yield rows, texts

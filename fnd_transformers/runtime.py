@@ -2,9 +2,14 @@
 
 import os
 import sys
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def is_main_process() -> bool:
@@ -53,3 +58,16 @@ def join_processes() -> None:
         from accelerate import PartialState
 
         PartialState(cpu=not torch.cuda.is_available()).wait_for_everyone()
+
+
+def map_across_processes(work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
+    """Each item with its result, in order. Every process must call this with the same items, and works on a share."""
+    if process_count() == 1:
+        yield from ((item, work(item)) for item in items)
+        return
+    from accelerate.utils import gather_object
+
+    join_processes()
+    rank, stream = int(os.environ["RANK"]), iter(items)
+    while turn := list(islice(stream, process_count())):
+        yield from zip(turn, gather_object([work(item) for item in turn[rank : rank + 1]]), strict=True)

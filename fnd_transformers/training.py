@@ -19,6 +19,7 @@ from fnd_transformers.evaluation.calibration import fit_temperature
 from fnd_transformers.evaluation.metrics import score
 from fnd_transformers.evaluation.verdicts import fit_thresholds
 from fnd_transformers.files import read_json, write_json, write_text
+from fnd_transformers.hub import CARD_FILE, check_destination, check_publishable
 from fnd_transformers.manifest import Manifest
 from fnd_transformers.models.contract import Fit, Job, Model, build_model
 from fnd_transformers.models.specs import reads_text
@@ -59,15 +60,24 @@ def train(
     config: str | Path | None = None,
     resume: bool = False,
     overwrite: bool = False,
+    push_to_hub: str | None = None,
+    public: bool = False,
     **settings: Any,
 ) -> Run:
     """Train, score and save a detector. `settings` are those of `docs/settings.md`, such as `data` and `model`."""
     resolved = resolve_settings(with_config_file(config, {"lang": lang, **settings}))
     RunFolder(resolved.run.output_dir).check(resume, overwrite)
+    if push_to_hub:
+        check_publishable(resolved.spec)
+        check_destination(push_to_hub, public)
     threads = use_threads(resolved.run.threads)
     say(f"Training {resolved.spec.name} on {threads} threads (--threads changes that).")
     data = Data.load(resolved.run, reads_text(resolved.spec.model_dump()))
-    return run_on(Study(data), resolved, resume)
+    run = run_on(Study(data), resolved, resume)
+    if push_to_hub and is_main_process():
+        say(f"The run is saved in {run.path}. Pushing its model to {push_to_hub}.")
+        run.detector.push_to_hub(push_to_hub, public=public)
+    return run
 
 
 def request_of(settings: Settings, data: Data) -> dict[str, Any]:
@@ -162,7 +172,7 @@ def _write(
     frame, audit = study.data.splits["test"], study.audit
     write_text(folder / "config.yaml", yaml.safe_dump(settings.flat(), sort_keys=False, allow_unicode=True))
     write_text(
-        folder / "model" / "README.md",
+        folder / "model" / CARD_FILE,
         render_card(metrics, audit, detector.model.published_spec(), detector.model.loads_without_toolkit),
     )
     write_json(folder / "audit.json", audit)

@@ -1,8 +1,11 @@
+import os
+import shutil
 from functools import cache
 
 import pytest
 from helpers import TINY, build_encoder, planted
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from fnd_transformers import train
 from fnd_transformers.cli import main
@@ -28,6 +31,15 @@ def svm_run(tmp_path_factory):
 def encoder_run(tmp_path_factory, encoder):
     folder = tmp_path_factory.mktemp("encoder")
     return train("am", model=str(encoder()), data=planted("am", 300), max_length=32, output_dir=folder, **TINY)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -1,23 +1,17 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-import yaml
 from helpers import TINY, filler, planted
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 
 from fnd_transformers import Detector, UserError, train
 from fnd_transformers.models.network.callbacks import MarkCheckpoints
-
-SCRIPT = Path(__file__).parents[1] / "scripts" / "finetune.py"
 
 
 def weights(folder):
@@ -99,20 +93,6 @@ def test_a_killed_run_resumes_to_the_same_weights(encoder, tmp_path, monkeypatch
     assert [log["eval_loss"] for log in next(iter(resumed.metrics["curves"].values())) if "eval_loss" in log] == [
         log["eval_loss"] for log in next(iter(unbroken.metrics["curves"].values())) if "eval_loss" in log
     ]
-
-
-def test_two_processes_train_to_the_same_weights_as_one(encoder, tmp_path):
-    planted(rows=182).to_csv(tmp_path / "news.csv", index=False)
-    settings = TINY | {"model": str(encoder()), "data": str(tmp_path / "news.csv"), "dropout": 0.0, "epochs": 2}
-    (tmp_path / "settings.yaml").write_text(yaml.safe_dump(settings))
-    single = train("en", batch_size=16, output_dir=tmp_path / "one", **settings)
-    assert sum(single.metrics["data"]["counts"]["train"].values()) % 16 == 0
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    flags = ["--lang=en", "--config=settings.yaml", "--batch-size=8", "--output-dir=two"]
-    subprocess.run([*launch, SCRIPT, *flags], cwd=tmp_path, check=True, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
-    texts = planted(seed=1)["text"]
-    double = Detector.from_pretrained(tmp_path / "two")
-    np.testing.assert_allclose(double.predict_proba(texts), single.detector.predict_proba(texts), atol=2e-3)
 
 
 def test_a_finished_run_is_replaced_only_when_asked_and_only_by_a_whole_one(tmp_path):

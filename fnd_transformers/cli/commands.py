@@ -2,14 +2,22 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from fnd_transformers.cli.arguments import (
+    check_output,
+    check_text_or_data,
+    load_detector,
+    load_detectors,
+    load_engagements,
+    read_options,
+)
 from fnd_transformers.cli.flags import DataFlags, ExplainFlags, ReadFlags, Text, TrainFlags, given
 from fnd_transformers.cli.terminal import plain, print_table
 from fnd_transformers.errors import UserError
-from fnd_transformers.files import check_suffix, to_json, write_json, write_text
+from fnd_transformers.files import to_json, write_json, write_text
 
 Output = Annotated[Path | None, Parameter(alias="-o")]
 
@@ -20,6 +28,8 @@ def train(
     config: Path | None = None,
     resume: bool = False,
     overwrite: bool = False,
+    push_to_hub: str | None = None,
+    public: bool = False,
     source: DataFlags | None = None,
     training: TrainFlags | None = None,
     reading: ReadFlags | None = None,
@@ -31,12 +41,15 @@ def train(
         config: A YAML file of settings, such as a run's config.yaml. Flags override it.
         resume: Carry on a run that was cut short.
         overwrite: Replace the run in the output folder, once the new one is complete.
+        push_to_hub: A Hub id to upload the model to. The login is checked before training.
+        public: Allow that repository to be public.
     """
     from fnd_transformers import training as runs
     from fnd_transformers.reports.tables import score_rows
     from fnd_transformers.runtime import is_main_process
 
-    run = runs.train(model=model, config=config, resume=resume, overwrite=overwrite, **given(source, training, reading))
+    options = {"resume": resume, "overwrite": overwrite, "push_to_hub": push_to_hub, "public": public}
+    run = runs.train(model=model, config=config, **options | given(source, training, reading))
     if is_main_process():
         print_table(score_rows(run.metrics))
         for warning in run.metrics["warnings"]:
@@ -68,11 +81,11 @@ def predict(
     from fnd_transformers.data.writing import WRITERS
     from fnd_transformers.predicting import predict_source, write_predictions
 
-    _check_text_or_data(text, data)
-    _check_output(output, tuple(WRITERS), data, engagements)
-    detector = _detector(model)
+    check_text_or_data(text, data)
+    check_output(output, tuple(WRITERS), data, engagements)
+    detector = load_detector(model)
     if data is not None:
-        return predict_source(detector, data, _read_options(reading), _engagements(engagements), output)
+        return predict_source(detector, data, read_options(reading), load_engagements(engagements), output)
     write_predictions(detector, ["text"], ({"text": text, **row} for row in detector.predict([text])), output)
 
 
@@ -100,16 +113,16 @@ def explain(
     from fnd_transformers.explaining import explain_rows, explain_with_all
     from fnd_transformers.explanation import save_explanations
 
-    _check_text_or_data(text, data)
-    _check_output(output, (".html", ".json"), data, engagements)
-    if not models or (data is not None and output is None) or (limit is not None and limit < 1):
+    check_text_or_data(text, data)
+    check_output(output, (".html", ".json"), data, engagements)
+    if (data is not None and output is None) or (limit is not None and limit < 1):
         raise UserError("Use it as: fnd explain MODEL... --data FILE --output REPORT.html [--limit ROWS]")
-    loaded = [_detector(model) for model in models]
-    names = [detector.name for detector in loaded]
-    detectors = dict(zip(names if len(set(names)) == len(names) else models, loaded, strict=True))
+    detectors = load_detectors(models)
     if data is not None and output is not None:
-        frame = held_out_rows(loaded[0], data, _read_options(reading), labels="optional")[:limit]
-        explain_rows(detectors, frame, _engagements(engagements), given(explaining), output, Path(data).resolve().name)
+        frame = held_out_rows(next(iter(detectors.values())), data, read_options(reading), labels="optional")[:limit]
+        explain_rows(
+            detectors, frame, load_engagements(engagements), given(explaining), output, Path(data).resolve().name
+        )
     else:
         explained = [explain_with_all(detectors, text or "", None, None, given(explaining))]
         if output is None:
@@ -132,8 +145,8 @@ def evaluate(
     from fnd_transformers import evaluating
     from fnd_transformers.reports.tables import score_rows
 
-    _check_output(output, (".json",), data, engagements)
-    scores = evaluating.evaluate(_detector(model), data, _read_options(reading), _engagements(engagements))
+    check_output(output, (".json",), data, engagements)
+    scores = evaluating.evaluate(load_detector(model), data, read_options(reading), load_engagements(engagements))
     print_table([row[:-1] for row in score_rows({**scores, "test": scores})])
     print(
         f"Verdicts given: {scores['verdicts']['answered']:.0%}. Calibration error: {scores['calibration_error']:.3f}."
@@ -163,7 +176,7 @@ def audit(
     from fnd_transformers.settings import DataSettings, with_language_defaults
 
     settings = checked(DataSettings, with_language_defaults(given(source, reading)))
-    _check_output(
+    check_output(
         output, (".html", ".json"), settings.data, settings.validation_data, settings.test_data, *(against or ())
     )
     findings = auditing.audit(settings, against or ())
@@ -226,34 +239,3 @@ def list_(what: Literal["models", "corpora"], /) -> None:
 
 
 COMMANDS = (train, predict, explain, evaluate, audit, compare, list_)
-
-
-def _check_text_or_data(text: str | None, data: str | None) -> None:
-    if (text is None) == (data is None):
-        raise UserError("Give either --text or --data.")
-
-
-def _check_output(output: Path | None, suffixes: tuple[str, ...], *inputs: str | None) -> None:
-    if output:
-        check_suffix(output, suffixes)
-        if output.exists() and any(Path(path).exists() and output.samefile(path) for path in filter(None, inputs)):
-            raise UserError(f"--output would replace the input {output}. Give it another name.")
-
-
-def _detector(model: str) -> Any:
-    from fnd_transformers.detector import Detector
-
-    return Detector.from_pretrained(model)
-
-
-def _read_options(flags: ReadFlags | None) -> Any:
-    from fnd_transformers.config import checked
-    from fnd_transformers.data.options import ReadOptions
-
-    return checked(ReadOptions, given(flags))
-
-
-def _engagements(path: str | None) -> Any:
-    from fnd_transformers.context.engagements import Engagements
-
-    return None if path is None else Engagements(path)

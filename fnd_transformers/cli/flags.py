@@ -72,6 +72,8 @@ class TrainFlags:
     """Tokens read at once."""
     layers: int | None = None
     """Keep this many of the encoder's first layers."""
+    lora: bool | None = None
+    """Train low-rank adapters in place of the encoder's weights. They are merged on saving."""
     long_text: Literal["head", "head-tail", "windows"] | None = None
     """What to read of a longer text."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] | None = None

@@ -19,7 +19,6 @@ from fnd_transformers.text.normaliser import Span
 class ClassicalModel(Model[ClassicalSpec]):
     def __init__(self, spec: ClassicalSpec, task: Task) -> None:
         super().__init__(spec, task)
-        self.holds_training_rows = spec.estimator == "knn"
         self.selected: list[int] | None = None
         if not spec.features and not task.context_size:
             raise UserError(f"{spec.name} reads no text. Give it columns with --context, or --engagements.")
@@ -32,7 +31,7 @@ class ClassicalModel(Model[ClassicalSpec]):
             self.selected = self._most_telling(job, spec.select)
         matrix = self._matrix(job.train)
         # A neighbour search takes no weights; copies of the rarer rows have the same effect.
-        method = "oversample" if self.holds_training_rows and spec.balance == "weights" else spec.balance
+        method = "oversample" if spec.estimator == "knn" and spec.balance == "weights" else spec.balance
         examples = balanced_examples(job.train_labels, method, lambda: matrix, job.seed)
         labels = job.train_labels[examples.first]
         weights = class_weights(labels, method)[labels]
@@ -63,6 +62,9 @@ class ClassicalModel(Model[ClassicalSpec]):
     def read_spans(self, inputs: Inputs) -> list[list[Span] | None]:
         return [None if self.spec.features else [] for _ in inputs.texts]
 
+    def exported(self, workdir: Path, int8: bool) -> Model[Any]:
+        return self
+
     def _save(self, folder: Path) -> dict[str, Any]:
         self.features.save(folder)
         save_estimator(self.estimator, folder)
@@ -71,4 +73,4 @@ class ClassicalModel(Model[ClassicalSpec]):
     def _load(self, folder: Path, state: dict[str, Any]) -> None:
         self.features = Features.load(folder, self.spec.features, Words(self.spec, self.task, state["stop_words"]))
         self.selected = state["selected"]
-        self.estimator = load_estimator(folder)
+        self.estimator = load_estimator(self.spec.estimator, folder)

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.special import softmax
 
 from fnd_transformers.config import checked
+from fnd_transformers.errors import UserError
 from fnd_transformers.files import read_json, write_json
-from fnd_transformers.models.specs import SPECS, Spec
+from fnd_transformers.models.specs import SPECS, OnnxSpec, Spec
 from fnd_transformers.text.languages import Language
 from fnd_transformers.text.normaliser import Normaliser, Span
 
@@ -21,6 +22,7 @@ S = TypeVar("S", bound=Spec)
 
 _FAMILIES = {
     "transformer": "transformer.model.TransformerModel",
+    "onnx": "transformer.onnx.OnnxModel",
     "neural": "neural.model.NeuralModel",
     "classical": "classical.ClassicalModel",
     "ensemble": "ensemble.EnsembleModel",
@@ -85,7 +87,6 @@ class Fit:
 
 
 class Model(ABC, Generic[S]):
-    holds_training_rows: bool = False
     loads_without_toolkit: bool = False
 
     def __init__(self, spec: S, task: Task) -> None:
@@ -119,6 +120,17 @@ class Model(ABC, Generic[S]):
     def calibrate(self, temperature: float) -> None:
         self.temperature = temperature
 
+    def exported(self, workdir: Path, int8: bool) -> "Model[Any]":
+        """An equivalent that predicts without torch. It may keep files in `workdir` until it is saved."""
+        raise UserError(
+            f"{self.spec.name} cannot be exported. Export is for encoders without context or a character CNN, "
+            "and for ensembles of those and classical models. Use this model as it is."
+        )
+
+    def specs(self) -> list[Spec]:
+        """The settings of each model that this one is made of."""
+        return [self.spec]
+
     def published_spec(self) -> dict[str, Any]:
         return without_local_details(self.spec.model_dump(mode="json"))
 
@@ -145,7 +157,7 @@ def build_model(spec: Spec, task: Task) -> Model[Any]:
 
 
 def spec_from(values: dict[str, Any]) -> Spec:
-    return checked(SPECS[values["family"]], values)
+    return checked({**SPECS, "onnx": OnnxSpec}[values["family"]], values)
 
 
 def load_model(folder: Path, task: Task) -> Model[Any]:

@@ -1,5 +1,6 @@
 """Votes and stacks of any models."""
 
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from fnd_transformers.evaluation.calibration import fit_temperature
 from fnd_transformers.evaluation.metrics import confusion_matrix, macro_f1
 from fnd_transformers.files import read_json
 from fnd_transformers.models.contract import Fit, Inputs, Job, Model, build_model, load_model, spec_from
-from fnd_transformers.models.specs import EnsembleSpec
+from fnd_transformers.models.specs import EnsembleSpec, Spec
 from fnd_transformers.models.stacking import Stacker
 from fnd_transformers.runtime import say
 from fnd_transformers.text.normaliser import Span, union_of_spans
@@ -34,7 +35,7 @@ class EnsembleModel(Model[EnsembleSpec]):
             float(macro_f1(confusion_matrix(truth, p.argmax(axis=1), p.shape[1]))) for p in predictions.swapaxes(0, 1)
         ]
         kept = sorted(np.argsort(-np.array(scores), kind="stable")[: self.spec.keep].tolist())
-        self._adopt([candidates[n] for n in kept])
+        self.members = [candidates[n] for n in kept]
         listed = (f"{m.spec.name} {scores[n]:.3f}{'' if n in kept else ' (dropped)'}" for n, m in enumerate(candidates))
         fit.notes.append(f"Members' validation macro-F1: {', '.join(listed)}.")
         if self._stacks:
@@ -46,9 +47,8 @@ class EnsembleModel(Model[EnsembleSpec]):
     def _stacks(self) -> bool:
         return self.spec.combine in {"linear", "xgboost"}
 
-    def _adopt(self, members: list[Model[Any]]) -> None:
-        self.members = members
-        self.holds_training_rows = any(member.holds_training_rows for member in members)
+    def specs(self) -> list[Spec]:
+        return [spec for member in self.members for spec in member.specs()]
 
     def _train(self, number: int, job: Job, fit: Fit) -> Model[Any]:
         member = build_model(spec_from(self.spec.members[number]), self.task)
@@ -98,13 +98,21 @@ class EnsembleModel(Model[EnsembleSpec]):
         each = zip(*(member.read_spans(inputs) for member in self.members), strict=True)
         return [None if None in spans else union_of_spans([span for own in spans for span in own]) for spans in each]
 
+    def exported(self, workdir: Path, int8: bool) -> Model[Any]:
+        members = [member.exported(workdir / f"member-{n}", int8) for n, member in enumerate(self.members)]
+        if members == self.members:
+            return self
+        exported = copy(self)
+        exported.members = members
+        return exported
+
     def _save(self, folder: Path) -> dict[str, Any]:
         for number, member in enumerate(self.members):
             member.save(folder / f"member-{number}")
         return {"kept": len(self.members), "weights": self.stacker.save(folder) if self.stacker else None}
 
     def _load(self, folder: Path, state: dict[str, Any]) -> None:
-        self._adopt([load_model(folder / f"member-{number}", self.task) for number in range(state["kept"])])
+        self.members = [load_model(folder / f"member-{number}", self.task) for number in range(state["kept"])]
         if self._stacks:
             self.stacker = Stacker.load(folder, state["weights"], self.spec.combine == "xgboost")
 

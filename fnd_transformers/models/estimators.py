@@ -88,10 +88,10 @@ def save_estimator(estimator: Any, folder: Path) -> None:
         io.dump(estimator, folder / _SKOPS, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
-def load_estimator(folder: Path) -> Any:
-    if (folder / _LINEAR).exists():
+def load_estimator(name: str, folder: Path) -> Any:
+    if name in {"svm", "logreg", "naive-bayes"}:
         return Linear(**load_file(folder / _LINEAR))
-    if (folder / _BOOSTER).exists():
+    if name == "gradient-boosting":
         from xgboost import XGBClassifier
 
         estimator = XGBClassifier()

@@ -19,6 +19,10 @@ def pieces_of(tokens: int, length: int, long_text: str) -> list[list[Span]]:
     return [[(tokens * n // count, tokens * (n + 1) // count)] for n in range(count)]
 
 
+def cut(ids: Sequence[int], length: int, long_text: str) -> list[list[int]]:
+    return [[i for start, end in piece for i in ids[start:end]] for piece in pieces_of(len(ids), length, long_text)]
+
+
 def spans_read(offsets: Sequence[Span], length: int, long_text: str, characters: int) -> list[Span] | None:
     """The characters that those pieces cover, given each token's own. None if that is all of them."""
     ranges = union_of_spans([part for piece in pieces_of(len(offsets), length, long_text) for part in piece])

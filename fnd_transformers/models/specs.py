@@ -90,6 +90,15 @@ class TransformerSpec(TorchSpec):
     attention_dropout: Share | None = None
     """None keeps the encoder's own rate."""
     character_cnn: Convolution | None = None
+    lora: bool = False
+    lora_rank: PositiveInt = 16
+    lora_learning_rate: PositiveFloat = 3e-4
+
+
+class OnnxSpec(TransformerSpec):
+    """Made by `fnd export`, and never trained."""
+
+    int8: bool = True
 
 
 class NeuralSpec(TorchSpec, WordsSpec):
@@ -136,3 +145,7 @@ def reads_text(spec: dict[str, Any]) -> bool:
     if spec.get("family") == "ensemble":
         return any(reads_text(member) for member in spec["members"])
     return spec.get("family") != "classical" or bool(spec["features"])
+
+
+def holds_training_rows(spec: dict[str, Any]) -> bool:
+    return spec.get("estimator") == "knn" or any(map(holds_training_rows, spec.get("members", ())))

@@ -53,3 +53,11 @@ def render_card(metrics: dict[str, Any], audit: dict[str, Any], spec: dict[str, 
         score_rows=score_rows(metrics),
         plain_pipeline=plain_pipeline,
     )
+
+
+def card_of_export(card: str, int8: bool, check: str) -> str:
+    """The original's card, which may have been edited, with its usage made true of the export."""
+    card = card.replace("library_name: transformers\n", "library_name: fnd_transformers\n", 1)
+    card = re.sub(r"Plain `transformers` gives .*?\n```\n", "", card, count=1, flags=re.DOTALL)
+    note = f"This is an ONNX export in {'int8' if int8 else 'fp32'}, and the scores here are the original's. {check}"
+    return card.replace("## Use\n", f"## Use\n\n{note}\n", 1)

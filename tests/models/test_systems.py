@@ -84,4 +84,4 @@ def test_a_stop_word_file(tmp_path):
 def test_a_file_that_could_run_code_is_refused(tmp_path):
     io.dump({"estimator": print}, tmp_path / "estimator.skops")
     with pytest.raises(UserError, match="could run code"):
-        load_estimator(tmp_path)
+        load_estimator("knn", tmp_path)

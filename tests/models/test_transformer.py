@@ -139,3 +139,14 @@ def test_the_budget_reads_a_small_corpus_at_length():
     assert budget.choose_length([600] * 1000, 1_400_000, 512) == 512
     assert budget.choose_length([600] * 8000, 1_400_000, 512) == 128
     assert budget.choose_epochs(3_000_000, 4000, 1_400_000) == 1
+
+
+@pytest.mark.parametrize("kind", ["xlm-roberta", "distilbert"])
+def test_lora_trains_adapters_and_saves_a_plain_model(encoder, tmp_path, kind):
+    model = model_for(encoder(kind), lora=True, lora_learning_rate=5e-3, **TINY | {"epochs": 15})
+    model.fit(job_for(planted(words=(3, 6)), tmp_path / "work"))
+    assert accuracy(model, planted(rows=60, seed=1, words=(3, 6))) > 0.9
+    model.save(tmp_path / "model")
+    start, saved = (transformers.AutoModel.from_pretrained(f).state_dict() for f in (encoder(kind), tmp_path / "model"))
+    changed = {name for name in start if "pooler" not in name and not torch.equal(start[name], saved[name])}
+    assert changed == {name for name in start if ".layer." in name and start[name].ndim == 2}

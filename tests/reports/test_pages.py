@@ -1,11 +1,7 @@
 """The pages in a real browser."""
 
-import os
-import shutil
-
 import pytest
 from helpers import KEYWORDS, filler, planted
-from playwright.sync_api import sync_playwright
 
 from fnd_transformers import train
 
@@ -13,24 +9,19 @@ MARKUP = "</script><img src=x onerror=\"document.title='ran'\"> Q&A &amp;"
 
 
 @pytest.fixture(scope="module")
-def show():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 360, "height": 700})
-        requests = []
-        page.route("**/*", lambda route: (requests.append(route.request.url), route.abort()))
+def show(browser):
+    page, requests = browser.new_page(viewport={"width": 360, "height": 700}), []
+    page.route("**/*", lambda route: (requests.append(route.request.url), route.abort()))
 
-        def load(html):
-            page.set_content(html)
-            assert not requests
-            assert page.title() != "ran"
-            assert page.locator("img, script").count() == 0
-            assert page.evaluate("document.documentElement.scrollWidth") <= 360
-            return page
+    def load(html):
+        page.set_content(html)
+        assert not requests
+        assert page.title() != "ran"
+        assert page.locator("img, script").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        return page
 
-        yield load
+    return load
 
 
 @pytest.mark.parametrize("lang", KEYWORDS)

@@ -10,7 +10,6 @@ import torch
 from torch import nn
 
 from fnd_transformers.models.contract import Inputs
-from fnd_transformers.models.long_text import pieces_of
 
 
 class Branch(nn.Module, ABC):
@@ -35,9 +34,6 @@ class TokenBranch(Branch):
 
     padding_id = 0
     token_cost = 1.0
-
-    def cut(self, ids: Sequence[int], length: int, long_text: str) -> list[list[int]]:
-        return [[i for start, end in piece for i in ids[start:end]] for piece in pieces_of(len(ids), length, long_text)]
 
     def cost(self, item: list[list[int]]) -> int:
         return math.ceil(self.token_cost * sum(map(len, item)))

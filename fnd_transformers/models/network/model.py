@@ -1,15 +1,15 @@
 """What the encoder and neural families share: a network, its context branch, and batched prediction."""
 
-from collections.abc import Iterator
 from typing import TypeVar
 
 import numpy as np
 import torch
 from accelerate.utils import send_to_device
 
+from fnd_transformers.models.batching import batches_by_cost
 from fnd_transformers.models.contract import Inputs, Model
 from fnd_transformers.models.network.branches import Branch, Network, SparseBranch
-from fnd_transformers.models.network.hardware import device, reuse_freed_memory
+from fnd_transformers.models.network.hardware import device, reuse_freed_memory, training_precision
 from fnd_transformers.models.specs import TorchSpec
 
 S = TypeVar("S", bound=TorchSpec)
@@ -33,18 +33,9 @@ class TorchModel(Model[S]):
         network = self.network.to(where).eval()
         costs = np.array([network.cost(row) for row in rows])
         logits = np.empty((len(rows), len(self.task.labels)), dtype=np.float32)
-        with torch.inference_mode():
-            for places in _batches(costs, _BATCH_TOKENS[where.type]):
+        mixed = where.type == "cuda" and training_precision("auto") == "bf16"
+        with torch.inference_mode(), torch.autocast(where.type, torch.bfloat16, enabled=mixed):
+            for places in batches_by_cost(costs, _BATCH_TOKENS[where.type]):
                 batch = send_to_device(network.collate([rows[place] for place in places]), where)
                 logits[places] = network(batch)["logits"].cpu().numpy()
         return logits
-
-
-def _batches(costs: np.ndarray, budget: int) -> Iterator[np.ndarray]:
-    """Rows of like length together, up to a budget of tokens."""
-    order = np.argsort(-costs, kind="stable")
-    start = 0
-    while start < len(order):
-        size = min(max(1, budget // max(1, costs[order[start]])), 512)
-        yield order[start : start + size]
-        start += size

@@ -8,6 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from fnd_transformers.models.contract import Inputs, Task
+from fnd_transformers.models.long_text import cut
 from fnd_transformers.models.network.branches import TokenBranch, dense_layers
 from fnd_transformers.models.network.hardware import dropout
 from fnd_transformers.models.specs import Convolution, NeuralSpec
@@ -92,7 +93,7 @@ class WordBranch(SequenceBranch):
     def encode(self, inputs: Inputs) -> list[Any]:
         # A blank text is read as one padding token, because a recurrent layer needs a step to take.
         texts = ([self.ids.get(word, UNKNOWN) for word in words] or [PADDING] for words in self.words(inputs))
-        return [self.cut(ids, int(self.spec.max_length), self.spec.long_text) for ids in texts]
+        return [cut(ids, int(self.spec.max_length), self.spec.long_text) for ids in texts]
 
 
 class CharacterBranch(SequenceBranch):

@@ -8,44 +8,38 @@ from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
-from tokenizers import Tokenizer
 from transformers import set_seed
 
 from fnd_transformers.errors import UserError
-from fnd_transformers.models.contract import Fit, Inputs, Job, Task
-from fnd_transformers.models.long_text import spans_read
+from fnd_transformers.models.contract import Fit, Inputs, Job, Model, Task
 from fnd_transformers.models.network.branches import Branch, TokenBranch
 from fnd_transformers.models.network.hardware import training_precision
 from fnd_transformers.models.network.model import TorchModel
 from fnd_transformers.models.neural.sequence import CharacterBranch
-from fnd_transformers.models.specs import TransformerSpec
+from fnd_transformers.models.specs import OnnxSpec, TransformerSpec
 from fnd_transformers.models.transformer import budget, tokenizer
 from fnd_transformers.models.transformer.embeddings import add_rows, only_rows
 from fnd_transformers.models.transformer.loading import load_finetuned, load_pretrained, quietly
+from fnd_transformers.models.transformer.lora import with_adapters
+from fnd_transformers.models.transformer.onnx import OnnxModel
 from fnd_transformers.models.transformer.packed import can_pack, first_position, packed_logits
+from fnd_transformers.models.transformer.reader import Reader
 from fnd_transformers.runtime import say
 from fnd_transformers.text.normaliser import Span
 
 _SIDE_BRANCHES = "branches.safetensors"
 _SIDE_LEARNING_RATE = 2e-3
-_TOKENISE_TEXTS = 1024
 
 
 class EncoderBranch(TokenBranch):
-    def __init__(self, model: Any, backend: Tokenizer, spec: TransformerSpec) -> None:
+    def __init__(self, model: Any, reader: Reader) -> None:
         super().__init__()
-        self.model, self.backend, self.spec = model, backend, spec
-        self.before, self.after = tokenizer.framing(backend)
+        self.model, self.reader = model, reader
         self.padding_id = model.config.pad_token_id
         self.checkpointing = False
 
-    @property
-    def room(self) -> int:
-        return int(self.spec.max_length) - len(self.before) - len(self.after)
-
     def encode(self, inputs: Inputs) -> list[Any]:
-        pieces = (self.cut(ids, self.room, self.spec.long_text) for ids in token_ids(self.backend, inputs))
-        return [[[*self.before, *piece, *self.after] for piece in text] for text in pieces]
+        return self.reader.pieces(inputs)
 
     def piece_logits(self, ids: torch.Tensor, lengths: list[int]) -> torch.Tensor:
         if can_pack(self.model.config):
@@ -57,15 +51,6 @@ class EncoderBranch(TokenBranch):
         self.checkpointing = True
         if not can_pack(self.model.config):
             self.model.activation_checkpointing_enable()
-
-
-def token_ids(backend: Tokenizer, inputs: Inputs) -> list[list[int]]:
-    def tokenise() -> list[list[int]]:
-        # A slice at a time, because an Encoding takes some hundred bytes a token.
-        slices = (inputs.texts[start : start + _TOKENISE_TEXTS] for start in range(0, len(inputs), _TOKENISE_TEXTS))
-        return [text.ids for texts in slices for text in backend.encode_batch_fast(texts, add_special_tokens=False)]
-
-    return inputs.derived(("tokens", backend), tokenise)
 
 
 class TransformerModel(TorchModel[TransformerSpec]):
@@ -103,27 +88,34 @@ class TransformerModel(TorchModel[TransformerSpec]):
         )
         rates = {
             "word_embeddings": spec.embedding_learning_rate,
+            "lora_": spec.lora_learning_rate,
             "classifier": spec.head_learning_rate,
             "branches.characters": _SIDE_LEARNING_RATE,
             "branches.context": _SIDE_LEARNING_RATE,
         }
         used = {token for row in rows for piece in row[0] for token in piece}
-        with only_rows(model, used) if can_pack(model.config) else nullcontext():
+        with (
+            only_rows(model, used) if can_pack(model.config) else nullcontext(),
+            with_adapters(model, spec.lora_rank, self._learned_pieces) if spec.lora else nullcontext(),
+        ):
             yield build_trainer(self.network, rows, spec, self.task, job, rates)
 
     def _start_from_pretrained(self, job: Job, fit: Fit) -> int:
         spec = self.spec
         model, pretrained, layers = load_pretrained(spec, self.task.labels)
         backend, unknown_id = pretrained.backend_tokenizer, pretrained.unk_token_id
-        self.special_tokens = {role: str(token) for role, token in pretrained.special_tokens_map.items()}
+        special_tokens = {role: str(token) for role, token in pretrained.special_tokens_map.items()}
         tokenizer.put_normaliser_first(backend, self.task.normaliser, pretrained.all_special_tokens)
-        rate = tokenizer.unknown_rate(token_ids(backend, job.train), unknown_id)
+        reader = Reader(backend, special_tokens, spec)
+        rate = tokenizer.unknown_rate(reader.ids(job.train), unknown_id)
         say(f"Unknown tokens in the training text: {rate:.1%}.")
-        if rate > tokenizer.HIGH_UNKNOWN_RATE:
+        self._learned_pieces = rate > tokenizer.HIGH_UNKNOWN_RATE
+        if self._learned_pieces:
             size = backend.get_vocab_size()
             backend = tokenizer.with_learned_pieces(backend, job.train.texts, unknown_id)
+            reader = Reader(backend, special_tokens, spec)
             add_rows(model, backend.get_vocab_size())
-            remaining = tokenizer.unknown_rate(token_ids(backend, job.validation), unknown_id)
+            remaining = tokenizer.unknown_rate(reader.ids(job.validation), unknown_id)
             fit.notes.append(
                 f"{spec.name} could not read {rate:.0%} of the training tokens, so {backend.get_vocab_size() - size:,} "
                 f"word pieces were learned from the training text. {remaining:.1%} of validation tokens stay unknown."
@@ -131,17 +123,17 @@ class TransformerModel(TorchModel[TransformerSpec]):
         positions = getattr(model.config, "max_position_embeddings", 512) - first_position(model.config)
         limit = min(positions, pretrained.model_max_length)
         if spec.max_length == "auto":
-            lengths = [len(ids) + 2 for ids in token_ids(backend, job.train)]
+            lengths = [len(ids) + 2 for ids in reader.ids(job.train)]
             spec.max_length = budget.choose_length(lengths, spec.token_budget, min(limit, spec.longest))
         elif spec.max_length > limit:
             raise UserError(
                 f"{spec.name} reads at most {limit} tokens. Lower --max-length, or use --long-text windows."
             )
-        self._build(model, backend)
+        self._build(model, reader)
         return layers
 
-    def _build(self, model: Any, backend: Tokenizer) -> None:
-        self.encoder = EncoderBranch(model, backend, self.spec)
+    def _build(self, model: Any, reader: Reader) -> None:
+        self.encoder = EncoderBranch(model, reader)
         branches: dict[str, Branch] = {"encoder": self.encoder}
         if self.spec.character_cnn:
             branches["characters"] = CharacterBranch(self.spec.character_cnn, self.task, self._text_read)
@@ -154,15 +146,17 @@ class TransformerModel(TorchModel[TransformerSpec]):
         ]
 
     def read_spans(self, inputs: Inputs) -> list[list[Span] | None]:
-        backend, room = self.encoder.backend, self.encoder.room
-        spans: list[list[Span] | None] = [None] * len(inputs)
-        long = [place for place, ids in enumerate(token_ids(backend, inputs)) if len(ids) > room]
-        for start in range(0, len(long), _TOKENISE_TEXTS):
-            places = long[start : start + _TOKENISE_TEXTS]
-            encodings = backend.encode_batch([inputs.texts[place] for place in places], add_special_tokens=False)
-            for place, encoding in zip(places, encodings, strict=True):
-                spans[place] = spans_read(encoding.offsets, room, self.spec.long_text, len(inputs.texts[place]))
-        return spans
+        return self.encoder.reader.spans(inputs)
+
+    def exported(self, workdir: Path, int8: bool) -> Model[Any]:
+        from fnd_transformers.models.transformer.export import export_encoder
+
+        if len(self.network.branches) > 1:
+            return super().exported(workdir, int8)
+        exported = OnnxModel(OnnxSpec(**self.spec.model_dump() | {"family": "onnx", "int8": int8}), self.task)
+        exported.start(export_encoder(self.encoder.model, workdir, int8), self.encoder.reader)
+        exported.temperature = self.temperature
+        return exported
 
     def calibrate(self, temperature: float) -> None:
         """Fold the temperature into the last layer, so that plain `pipeline` gives calibrated probabilities."""
@@ -182,14 +176,13 @@ class TransformerModel(TorchModel[TransformerSpec]):
     def _save(self, folder: Path) -> dict[str, Any]:
         with quietly():
             self.encoder.model.save_pretrained(folder, save_original_format=False)
-        tokenizer.save_tokenizer(self.encoder.backend, self.special_tokens, int(self.spec.max_length), folder)
+        self.encoder.reader.save(folder)
         if side := self._side_weights():
             save_file(side, folder / _SIDE_BRANCHES)
-        return {"special_tokens": self.special_tokens}
+        return {}
 
     def _load(self, folder: Path, state: dict[str, Any]) -> None:
-        self.special_tokens = state["special_tokens"]
-        self._build(load_finetuned(folder), tokenizer.configure(Tokenizer.from_file(str(folder / "tokenizer.json"))))
+        self._build(load_finetuned(folder), Reader.load(folder, self.spec))
         if side := self._side_weights():
             saved = load_file(folder / _SIDE_BRANCHES)
             self.network.load_state_dict({name: saved[name] for name in side}, strict=False)

@@ -5,10 +5,8 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from tokenizers import Regex, Tokenizer, normalizers
-from transformers import PreTrainedTokenizerFast
 
 from fnd_transformers.text.normaliser import Normaliser
 
@@ -25,34 +23,6 @@ def put_normaliser_first(backend: Tokenizer, normaliser: Normaliser, special_tok
     ]
     own = [backend.normalizer] if backend.normalizer else []
     backend.normalizer = normalizers.Sequence([*normaliser.steps, *defuse, *own])
-    configure(backend)
-
-
-def configure(backend: Tokenizer) -> Tokenizer:
-    backend.no_truncation()
-    backend.no_padding()
-    backend.encode_special_tokens = True
-    return backend
-
-
-def framing(backend: Tokenizer) -> tuple[list[int], list[int]]:
-    """The special ids that go before and after a text."""
-    encoding = backend.encode("a")
-    inside = [place for place, special in enumerate(encoding.special_tokens_mask) if not special]
-    return encoding.ids[: inside[0]], encoding.ids[inside[-1] + 1 :]
-
-
-def save_tokenizer(backend: Tokenizer, special_tokens: dict[str, str], max_length: int, folder: Any) -> None:
-    """As the generic class: a model's own class rebuilds its normaliser on loading, which would drop ours."""
-    config = {
-        "tokenizer_class": PreTrainedTokenizerFast.__name__,
-        "model_max_length": max_length,
-        "model_input_names": ["input_ids", "attention_mask"],
-        "split_special_tokens": True,
-        **special_tokens,
-    }
-    backend.save(str(folder / "tokenizer.json"), pretty=False)
-    (folder / "tokenizer_config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
 
 
 def unknown_rate(ids: Sequence[Sequence[int]], unknown_id: int | None) -> float:
@@ -89,7 +59,7 @@ def with_learned_pieces(backend: Tokenizer, texts: Sequence[str], unknown_id: in
         model["vocab"] += [[token["content"], 0.0] for token in description["added_tokens"] if token["id"] >= size]
         known = {piece for piece, _ in model["vocab"]}
         model["vocab"] += [[piece, score] for piece, score in pieces if piece not in known]
-    return configure(Tokenizer.from_str(json.dumps(description)))
+    return Tokenizer.from_str(json.dumps(description))
 
 
 def _learn_pieces(words: dict[str, int]) -> list[tuple[str, float]]:
