@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnd_transformers.audit.findings import Audit, audit_rows, summarise
 from fnd_transformers.audit.overlap import overlap_between_datasets
 from fnd_transformers.data.corpora import SAMPLE, is_named, load_corpus_config, load_rows
-from fnd_transformers.data.options import ReadOptions
+from fnd_transformers.data.options import ReadOptions, Trained
 from fnd_transformers.data.reading import CLEAN, TEXT
 from fnd_transformers.data.splits import make_splits, usable_rows
 from fnd_transformers.dataset import read_data, say_left_out
@@ -27,7 +27,8 @@ def audit(settings: DataSettings, against: Sequence[str] = ()) -> Audit:
     task = Task(settings.language, normaliser, usable.labels)
     findings = audit_rows(frame, split, frame, Inputs(frame[TEXT].tolist()), task)
     for source in against or (corpus.related if corpus else []):
-        other = load_rows(source, settings.lang, ReadOptions(), labels="ignored")
+        alike = ReadOptions(trained=Trained(text_column=settings.text_column))
+        other = load_rows(source, settings.lang, alike, labels="ignored")
         texts = other.frame.assign(**{CLEAN: normaliser.many(other.frame[TEXT])})
         findings["overlap"] += overlap_between_datasets(rows.name, frame, other.name, texts[texts[CLEAN] != ""])
     return {"data": rows.name, "summary": summarise(findings), **findings, "left_out": usable.left_out}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fnd_transformers.context.engagements import Engagements
 from fnd_transformers.data.decoding import too_long
-from fnd_transformers.data.options import MAX_TEXT_CHARACTERS, ReadOptions
+from fnd_transformers.data.options import MAX_TEXT_CHARACTERS, ReadOptions, Trained
 from fnd_transformers.data.reading import has_lost_letters, rows_with_text, text_columns
 from fnd_transformers.data.sources import open_source
 from fnd_transformers.data.table import Table, as_text
@@ -43,9 +43,11 @@ class Detector:
         task = Task(manifest.language, Normaliser(**manifest.normaliser), manifest.labels, width)
         return cls(load_model(folder, task), manifest, folder)
 
-    def save(self, folder: Path) -> None:
-        self.model.save(folder)
-        self.manifest.save(folder)
+    def save(self, folder: str | Path) -> None:
+        if any(Path(folder).glob("*")):
+            raise UserError(f"{folder} is not empty. Save the model in a new folder.")
+        self.model.save(Path(folder))
+        self.manifest.save(Path(folder))
 
     def push_to_hub(self, repo_id: str, *, public: bool = False, dry_run: bool = False) -> list[str]:
         """Upload the model and its card in one commit, and return the files. A new repository is private by default."""
@@ -131,7 +133,7 @@ class Detector:
     def read_options(self, options: ReadOptions) -> ReadOptions:
         """A file is read as the training data was, unless told otherwise."""
         trained = {
-            "trained_column": self.manifest.text_column,
+            "trained": Trained(**{name: getattr(self.manifest, name) for name in Trained.model_fields}),
             "with_title": options.with_title or self.manifest.with_title,
         }
         return options.model_copy(update=trained)

@@ -28,9 +28,13 @@ def held_out_rows(detector: Detector, source: Any, options: ReadOptions, labels:
         classes=detector.labels,
     )
     frame = rows.frame
-    if is_named(source):
+    # Scores on the rows that a model was trained on mean nothing.
+    is_own = labels == "required" and manifest.texts_digest == rows.digest() != "no text"
+    if not is_own and not is_named(source) and labels == "required" and rows.name == manifest.trained_on:
+        say(f"Warning: the model was trained on {rows.name}. Any rows that it has seen will inflate the scores.")
+    if is_named(source) or is_own:
         usable = usable_rows(rows, detector.model.task.normaliser, bool((frame[TEXT] != "").any()))
-        own = manifest.split if rows.name == manifest.trained_on else {}
+        own = manifest.split if is_own or rows.name == manifest.trained_on else {}
         frame = make_splits(usable, rows.name, **{"group_by": rows.group_by, **own})["test"].drop(columns=CLEAN)
     elif (frame[SPLIT] == "test").any():
         frame = frame[frame[SPLIT] == "test"]

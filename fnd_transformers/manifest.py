@@ -24,8 +24,13 @@ class Manifest(Schema):
     caveat: str = ""
     split: dict[str, Any] = {}
     """How its data was split, so that evaluating on the same corpus takes the same test rows."""
+    texts_digest: str = ""
+    """Of all the texts that were read, which tells when a model is evaluated on its own file."""
     reads_text: bool = True
     text_column: str | None = None
+    label_column: str | None = None
+    fake_label: list[str] = []
+    real_label: list[str] = []
     with_title: bool = False
     error_rate: float
     thresholds: list[float | None]

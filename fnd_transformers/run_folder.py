@@ -13,7 +13,7 @@ from fnd_transformers.files import read_json, write_json
 
 METRICS = "metrics.json"
 # In the order in which they are put in place: the metrics mark a finished run.
-_OUTPUTS = ("model", "config.yaml", "report.html", "audit.json", "predictions.json", METRICS)
+RUN_FILES = ("model", "config.yaml", "report.html", "audit.json", "predictions.json", METRICS)
 
 
 class RunFolder:
@@ -45,7 +45,7 @@ class RunFolder:
             if not overwrite:
                 raise UserError(f"{self.path} holds a finished run. Pass another --output-dir, or add --overwrite.")
         elif not self._request.is_file() and (
-            clashes := [name for name in (*_OUTPUTS, self._work.name) if (self.path / name).exists()]
+            clashes := [name for name in (*RUN_FILES, self._work.name) if (self.path / name).exists()]
         ):
             raise UserError(f"{self.path} is not a run, but has {listing(clashes)} in it. Pass another --output-dir.")
 
@@ -84,9 +84,9 @@ class RunFolder:
         replaced = self._work / "replaced"
         shutil.rmtree(replaced, ignore_errors=True)
         replaced.mkdir()
-        for name in reversed(_OUTPUTS):
+        for name in reversed(RUN_FILES):
             if (self.path / name).exists():
                 (self.path / name).rename(replaced / name)
-        for name in _OUTPUTS:
+        for name in RUN_FILES:
             (self.staging / name).rename(self.path / name)
         shutil.rmtree(self._work)

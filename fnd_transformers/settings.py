@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from fnd_transformers.config import Names, checked, merged, read_yaml, shipped
 from fnd_transformers.data.corpora import is_named, load_corpus_config
@@ -34,6 +34,12 @@ class DataSettings(ReadOptions):
     context: Names = []
     engagements: Any = None
     id_column: str | None = None
+
+    @model_validator(mode="after")
+    def _ids_are_for_engagements(self) -> "DataSettings":
+        if self.id_column and self.engagements is None:
+            raise ValueError("--id-column applies only with --engagements")
+        return self
 
     @property
     def language(self) -> Language:

@@ -22,7 +22,7 @@ from fnd_transformers.files import read_json, write_json, write_text
 from fnd_transformers.hub import CARD_FILE, check_destination, check_publishable
 from fnd_transformers.manifest import Manifest
 from fnd_transformers.models.contract import Fit, Job, Model, build_model
-from fnd_transformers.models.specs import reads_text
+from fnd_transformers.models.specs import reads_text, side_files
 from fnd_transformers.reports.card import render_card
 from fnd_transformers.reports.pages import render_run
 from fnd_transformers.run_folder import METRICS, RunFolder
@@ -84,6 +84,7 @@ def request_of(settings: Settings, data: Data) -> dict[str, Any]:
     """All that decides a run's result. Files count by their content, so they may be moved."""
     incidental = {"output_dir", "threads", "data", "validation_data", "test_data", "engagements", "description"}
     values = {key: value for key, value in settings.flat().items() if key not in incidental}
+    values["side files"] = [_file_digest(path) for path in side_files(settings.spec.model_dump())]
     return {**values, "data": data.fingerprint, "processes": process_count()}
 
 
@@ -130,6 +131,11 @@ def run_on(study: Study, settings: Settings, resume: bool) -> Run:
     return Run(folder.path)
 
 
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _digest(request: dict[str, Any]) -> str:
     return hashlib.sha256(yaml.safe_dump(request).encode()).hexdigest()[:16]
 
@@ -156,6 +162,10 @@ def _calibrated(
         split=run.split_options(data.rows),
         reads_text=reads_text(settings.spec.model_dump()),
         text_column=run.text_column,
+        label_column=run.label_column,
+        fake_label=run.fake_label,
+        real_label=run.real_label,
+        texts_digest=data.rows.digest(),
         with_title=run.with_title,
         error_rate=run.error_rate,
         thresholds=fit_thresholds(job.validation_labels, probabilities, run.error_rate),

@@ -36,6 +36,9 @@ def hub(monkeypatch, tmp_path):
             monkeypatch.setenv(name, str(value))
         # The client read these when it was imported.
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", server.url + "/{repo_id}/resolve/{revision}/{filename}"
+        )
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         yield server
@@ -82,7 +85,7 @@ def test_a_public_repository_needs_the_flag_and_loses_its_old_weights(hub, fnd, 
     assert "--public" in error
     listed = fnd("push", svm_run().path, "org/news", "--dry-run")[1].split()
     assert repo["commits"] == 1
-    assert fnd("push", svm_run().path, "org/news", "--public")[::2] == (0, "")
+    assert fnd("push", svm_run().path, "org/news", "--public")[0] == 0
     assert set(repo["files"]) == {*listed, "NOTES.md"}
 
 

@@ -59,6 +59,8 @@ def summarise(audit: Audit) -> list[str]:
             lines.append(f"{opening}: {'; '.join(cues[:4])}" + (f"; and {len(cues) - 4} more." if cues[4:] else "."))
     if audit["label_errors"]["count"]:
         lines.append(f"{audit['label_errors']['count']:,} labels are firmly disputed by a model that never saw them.")
+    if len(classes) == 1:
+        lines.append(f"Every row has the label {min(classes)!r}, so there is nothing to train on.")
     if max(classes.values()) >= 2 * min(classes.values()):
         lines.append("The classes are uneven: " + ", ".join(f"{n:,} {label}" for label, n in classes.items()) + ".")
     if (script := audit["other_script"])["count"]:

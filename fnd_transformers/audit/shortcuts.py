@@ -151,7 +151,12 @@ def _length(rows: _Rows, words: Sequence[list[str]]) -> Iterator[Shortcut]:
     inside = rows.truth == rows.labels.index(longest)
     test = stats.mannwhitneyu(lengths[inside], lengths[~inside])
     separation = 2 * test.statistic / (inside.sum() * (~inside).sum()) - 1
-    if separation >= 0.35 and test.pvalue < _FALSE_ALARM / len(rows.labels):
+    # A word's difference can be consistent, and still be nothing that a model would lean on.
+    if (
+        separation >= 0.35
+        and medians[longest] >= 1.2 * min(medians.values())
+        and test.pvalue < _FALSE_ALARM / len(rows.labels)
+    ):
         shortcut = {"kind": "length", "cue": "text length", "label": longest, "strength": float(separation)}
         yield shortcut | {"median_words": medians, "pattern": None, "removed": False, "examples": []}
 

@@ -6,6 +6,7 @@ from typing import Any
 from fnd_transformers.cli.flags import ReadFlags, given
 from fnd_transformers.errors import UserError
 from fnd_transformers.files import check_suffix
+from fnd_transformers.run_folder import RUN_FILES
 
 
 def check_text_or_data(text: str | None, data: str | None) -> None:
@@ -16,8 +17,14 @@ def check_text_or_data(text: str | None, data: str | None) -> None:
 def check_output(output: Path | None, suffixes: tuple[str, ...], *inputs: str | None) -> None:
     if output:
         check_suffix(output, suffixes)
-        if output.exists() and any(Path(path).exists() and output.samefile(path) for path in filter(None, inputs)):
-            raise UserError(f"--output would replace the input {output}. Give it another name.")
+        for path in map(Path, filter(None, inputs)):
+            if output.exists() and path.exists() and output.samefile(path):
+                raise UserError(f"--output would replace the input {output}. Give it another name.")
+            if path.is_dir() and output.resolve().is_relative_to(path.resolve()):
+                raise UserError(f"--output is inside the input {path}, and would be read as data next time.")
+        in_a_run = (output.parent / "model" / "detector.json").exists() and output.name in RUN_FILES
+        if in_a_run or (output.exists() and (output.parent / "detector.json").exists()):
+            raise UserError(f"{output} is part of a saved run. Give --output another name.")
 
 
 def load_detector(model: str) -> Any:

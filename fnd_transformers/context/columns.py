@@ -53,7 +53,12 @@ class Column(Schema):
             values = values.map(
                 lambda cell: cell.replace(".", "") if _GROUPED_BY_POINTS.fullmatch(cell.strip()) else cell
             )
-        numbers = parse_seconds(values, self.day_first) if self.kind == "date" else parse_numbers(values)
+        if self.kind == "date":
+            numbers = parse_seconds(
+                values, day_comes_first(values, self.name) if self.day_first is None else self.day_first
+            )
+        else:
+            numbers = parse_numbers(values)
         unreadable = values[np.isnan(numbers) & ~_is_missing(values)]
         if len(unreadable):
             raise UserError(
@@ -101,7 +106,9 @@ def parse_numbers(values: pd.Series) -> np.ndarray:
             value.replace(".", "") if value.count(".") > 1 and _GROUPED_BY_POINTS.fullmatch(value.strip()) else value
         )
         # A comma or space before exactly three digits groups thousands; any other comma is a decimal mark.
-        match = _NUMBER.fullmatch(re.sub(r"(?<=\d)[,\s](?=\d{3}\b)", "", value.strip().lower()).replace(",", "."))
+        match = _NUMBER.fullmatch(
+            re.sub(r"(?<=\d)(?<!^0)(?<!^-0)[,\s](?=\d{3}\b)", "", value.strip().lower()).replace(",", ".")
+        )
         return float(match[1]) * _SCALES[match[2]] if match else np.nan
 
     return np.array([parse(value) for value in values], dtype=float)

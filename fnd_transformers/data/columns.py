@@ -51,7 +51,7 @@ def label_column(columns: Sequence[str], requested: str | None, where: str) -> s
 def title_column(columns: Sequence[str], where: str) -> str:
     found = named(columns, TITLE_NAMES)
     if not found:
-        raise UserError(f"{where} has no title or headline column to join to the text. It has {listing(columns)}.")
+        raise UserError(f"{where} has no title or headline column to join to the text. Add one, even if it is empty.")
     return found[0]
 
 

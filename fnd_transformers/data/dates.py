@@ -26,8 +26,8 @@ def parse_dates(values: pd.Series, day_first: bool | None) -> pd.Series:
     """Timestamps in UTC; missing where a cell is not a date."""
 
     def parse(value: str) -> pd.Timestamp:
-        if re.fullmatch(r"\d{9,10}", value):
-            return pd.Timestamp(int(value), unit="s", tz="UTC")
+        if re.fullmatch(r"\d{9,10}|\d{13}", value):
+            return pd.Timestamp(int(value), unit="ms" if len(value) == 13 else "s", tz="UTC")
         # A spreadsheet's count of days, from 1954 to 2064.
         if re.fullmatch(r"[2-5]\d{4}(\.\d+)?", value):
             return pd.Timestamp("1899-12-30", tz="UTC") + pd.Timedelta(seconds=round(float(value) * 86400))

@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from fnd_transformers.data.options import MAX_TEXT_CHARACTERS
 from fnd_transformers.errors import UserError
 
 _SAVED_BY_USERS = {"utf-8", "utf-16le", "utf-16be", "windows-1252"}
+_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
 _BLOCK_BYTES = 2**20
 # JSON may spell one character with twelve.
 _LONGEST_LINE = 16 * MAX_TEXT_CHARACTERS
@@ -18,11 +20,19 @@ def encoding_of(path: Path) -> str:
     with path.open("rb") as file:
         # Only one block is held, so that a large file streams. Plain ASCII fits every encoding.
         block = next((block for block in iter(lambda: file.read(_BLOCK_BYTES), b"") if not block.isascii()), b"")
-    whole_lines = block.rpartition(b"\n")[0] if len(block) == _BLOCK_BYTES else block
+    # Cut between characters, in either byte order of UTF-16 too.
+    whole_lines = block.rpartition(b"\n")[0].rstrip(b"\0") if len(block) == _BLOCK_BYTES else block
+    whole_lines += b"\0" * (len(whole_lines) % 2)
     # It follows a byte-order mark, then takes the first encoding that fits. Statistical guessers read € as â‚¬.
     found = UnicodeDammit(whole_lines or b" ", user_encodings=["utf-8", "windows-1252"]).original_encoding
     if found not in _SAVED_BY_USERS:
         raise UserError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding.")
+    if found == "windows-1252" and len(_UTF8_CHARACTER.findall(block)) * 4 > len(
+        block.translate(None, bytes(range(128)))
+    ):
+        raise UserError(
+            f"{path.name} is UTF-8 with some damaged bytes. Save it again, or pass --encoding cp1252 if it is that."
+        )
     return str(found)
 
 

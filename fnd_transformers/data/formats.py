@@ -21,6 +21,7 @@ from fnd_transformers.data.table import (
     table_from_records,
 )
 from fnd_transformers.errors import UserError, first_line, listing
+from fnd_transformers.runtime import say
 
 
 def open_archive(path: Path) -> zipfile.ZipFile:
@@ -53,6 +54,8 @@ def _read_workbook(path: Path, options: ReadOptions) -> Table:
         chosen = [name for name, recognised in known.items() if recognised] or list(known) or list(sheets)[:1]
     if len(chosen) != 1:
         raise UserError(f"{path.name} has the sheets {listing(chosen or sheets)}. Choose one with --sheet.")
+    if skipped := [name for name, grid in sheets.items() if grid and name != chosen[0]]:
+        say(f"Reading the sheet {chosen[0]!r} of {path.name}, and not {listing(skipped)}.")
     grid = [[_whole(cell) for cell in cells] for cells in sheets[chosen[0]]]
     return table_from_grid(path.name, lambda: enumerate(grid, start=1), options)
 

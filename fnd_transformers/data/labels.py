@@ -36,6 +36,11 @@ def to_classes(values: Sequence[str], options: ReadOptions, column: str, known: 
         classes = {key: key for key in found}
     else:
         classes = _as_usual(found, column)
+        for meaning, taught in ((FAKE, options.trained.fake_label), (REAL, options.trained.real_label)):
+            if turned := [key for key in map(label_key, taught) if classes.get(key) in {FAKE, REAL} - {meaning}]:
+                raise UserError(
+                    f"The model was trained with {listing(turned)} as {meaning}. Pass --fake-label for this data."
+                )
     return [classes.get(key, "") for key in keys]
 
 
@@ -72,6 +77,10 @@ def _as_asked(found: list[str], options: ReadOptions) -> dict[str, str]:
         return classes
     rest = [key for key in found if key not in classes]
     other = REAL if fake else FAKE
+    if any(_KNOWN.get(key) not in {None, other} for key in rest if key not in _YES_OR_NO):
+        raise UserError(
+            f"That would make {listing(rest)} {other}. List every label with --fake-label and --real-label."
+        )
     if len(rest) > 1 and any(_KNOWN.get(key) != other for key in rest):
         raise UserError(
             f"That leaves the labels {listing(rest)}. List those that mean {other} with --{other}-label; "

@@ -8,6 +8,15 @@ MAX_TEXT_CHARACTERS = 1_000_000
 MAX_UNPACKED_BYTES = 2**30
 
 
+class Trained(Schema):
+    """How a model's training data was read, which settles choices in another file like it."""
+
+    text_column: str | None = None
+    label_column: str | None = None
+    fake_label: Names = []
+    real_label: Names = []
+
+
 class ReadOptions(Schema):
     """Everything here is found by itself unless the data is ambiguous."""
 
@@ -18,5 +27,4 @@ class ReadOptions(Schema):
     with_title: bool = False
     encoding: str | None = None
     sheet: str | None = None
-    trained_column: str | None = Field(None, exclude=True)
-    """The text column of a model's training data, which settles a choice between several."""
+    trained: Trained = Field(Trained(), exclude=True)

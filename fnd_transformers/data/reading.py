@@ -1,5 +1,6 @@
 """Tables to rows with a text and, where there is one, a class."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,7 +10,7 @@ import regex
 
 from fnd_transformers.data import columns
 from fnd_transformers.data.decoding import too_long
-from fnd_transformers.data.labels import label_key, to_classes
+from fnd_transformers.data.labels import FAKE, REAL, label_key, to_classes
 from fnd_transformers.data.options import MAX_TEXT_CHARACTERS, ReadOptions
 from fnd_transformers.data.sources import HAD_BOM, SPLIT_WORDS, Part
 from fnd_transformers.data.table import Row, Table, as_text
@@ -39,13 +40,17 @@ class Rows:
     caveat: str = ""
     group_by: str | None = None
 
+    def digest(self) -> str:
+        texts = sorted(" ".join(text.split()) for text in self.frame[TEXT])
+        return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16] if any(texts) else "no text"
+
 
 def user_columns(frame: pd.DataFrame) -> list[str]:
     return [column for column in frame.columns if column not in OWN_COLUMNS]
 
 
 def text_columns(table: Table, options: ReadOptions) -> list[str]:
-    trained = options.trained_column if options.trained_column in table.columns else None
+    trained = options.trained.text_column if options.trained.text_column in table.columns else None
     body = columns.text_column(table.columns, options.text_column or trained, table.name)
     return (
         list(dict.fromkeys([columns.title_column(table.columns, table.name), body])) if options.with_title else [body]
@@ -99,13 +104,14 @@ def read_rows(
         table = part.table
         has_text = needs_text or options.text_column or columns.named(table.columns, columns.TEXT_NAMES)
         sources = text_columns(table, options) if has_text else []
-        label = None if labels == "ignored" else columns.label_column(table.columns, options.label_column, table.name)
+        label = None if labels == "ignored" else _label_column(part, options)
         if label is None and not part.label and labels == "required":
             raise UserError(
                 f"Cannot tell which column of {table.name} holds the label: it has {listing(table.columns)}. "
                 "Name it with --label-column."
             )
         frames.append(_frame(part, sources, label))
+        taken += [f"{part.split} rows from {table.name!r}"] if part.split else []
         label_names.append(label or "folder names")
         taken += [f"text from {listing(sources)}"] if sources else []
         taken += [f"labels from {label!r}"] if label else ["labels from file and folder names"] if part.label else []
@@ -121,6 +127,19 @@ def read_rows(
     return Rows(frame, name, list(dict.fromkeys(taken)))
 
 
+def _label_column(part: Part, options: ReadOptions) -> str | None:
+    table = part.table
+    asked = options.label_column or next((name for name in table.columns if name == options.trained.label_column), None)
+    found = columns.label_column(table.columns, asked, table.name)
+    # Where the file's name gives the class, a column such as "rating" is about something else.
+    if found and not asked and part.label in {FAKE, REAL} and columns.name_key(found) not in {"label", "class"}:
+        raise UserError(
+            f"{table.name} is named as {part.label}, but also has a column {found!r}. "
+            "Pass --label-column if that holds the labels, or rename the column."
+        )
+    return found
+
+
 def _frame(part: Part, sources: list[str], label: str | None) -> pd.DataFrame:
     table = part.table
     others = [column for column in table.columns if column not in (*sources, label, HAD_BOM)]
@@ -134,7 +153,12 @@ def _frame(part: Part, sources: list[str], label: str | None) -> pd.DataFrame:
     check_letters(frame[TEXT].tolist(), table.name)
     for column in columns.named(names, {"split"}):
         splits = frame[column].map(lambda value: SPLIT_WORDS.get(label_key(value)))
-        if splits.notna().all():
+        if splits.notna().any():
+            if splits.isna().any():
+                odd = frame[splits.isna()].iloc[0]
+                raise UserError(
+                    f"{odd[PLACE]} has {odd[column][:40]!r} in column {column!r}. Write train, validation or test."
+                )
             frame[SPLIT] = splits
             del frame[column]
     return frame

@@ -4,6 +4,7 @@ import codecs
 import re
 import tempfile
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +21,8 @@ from fnd_transformers.data.formats import READERS, open_archive, read_table, tab
 from fnd_transformers.data.labels import CLASS_WORDS
 from fnd_transformers.data.options import MAX_TEXT_CHARACTERS, ReadOptions
 from fnd_transformers.data.table import Row, Table
-from fnd_transformers.errors import UserError, first_line, suggestion
+from fnd_transformers.errors import UserError, first_line, listing, suggestion
+from fnd_transformers.runtime import say
 
 SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -88,7 +90,7 @@ def _open_zip(path: Path, options: ReadOptions) -> list[Part]:
     try:
         with open_archive(path) as archive:
             archive.extractall(unpacked.name)
-    except (zipfile.BadZipFile, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UserError(f"Cannot unpack {path.name}: {first_line(error)}. Unpack it yourself.") from None
     # Tables read lazily, so each keeps the folder alive.
     parts = _open_folder(Path(unpacked.name), options, path.name)
@@ -96,48 +98,58 @@ def _open_zip(path: Path, options: ReadOptions) -> list[Part]:
 
 
 def _open_folder(folder: Path, options: ReadOptions, name: str | None = None) -> list[Part]:
-    files = [
+    visible = [
         path
         for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and path.suffix.lower() in READERS
-        and not any(_NOT_DATA.match(step) for step in path.relative_to(folder).parts)
+        if path.is_file() and not any(_NOT_DATA.match(step) for step in path.relative_to(folder).parts)
     ]
+    files = [path for path in visible if path.suffix.lower() in READERS]
     if not files:
         raise UserError(f"{name or folder} holds no data files ({', '.join(READERS)}).")
-    # An enclosing folder, such as "Fake News Dataset", says nothing about any one file.
+    if skipped := [path.name for path in visible if path.suffix.lower() not in READERS]:
+        say(f"Skipped {len(skipped):,} files that are not tables or .txt: {listing(skipped, 3)}.")
+    # An enclosing folder, such as "Fake News Dataset", or a word in every file's name, says nothing about any one file.
     root = next(parent for parent in files[0].parents if all(path.is_relative_to(parent) for path in files))
-    parts = []
-    articles = defaultdict(list)
+    shared = set.intersection(*(set(_words(path.stem)) for path in files))
+    parts, articles = [], defaultdict(list)
     for path in files:
-        folders = path.relative_to(root).parts[:-1]
+        folders = path.relative_to(root).parts[-2::-1]
+        stem = " ".join(word for word in _words(path.stem) if word not in shared)
         if path.suffix.lower() != ".txt":
-            steps = [path.stem, *reversed(folders)] if len(files) > 1 else []
-            label = _label([*reversed(folders), *steps], folders)
-            parts.append(Part(read_table(path, options), label, _implied(steps, SPLIT_WORDS)))
-        elif path.stem.casefold() in CLASS_WORDS:
-            table = Table(path.name, ["text"], partial(_lines, path, options))
-            parts.append(Part(table, CLASS_WORDS[path.stem.casefold()], _implied(folders[::-1], SPLIT_WORDS)))
+            parts.append(
+                Part(read_table(path, options), _label(folders, stem), _implied([*folders, stem], SPLIT_WORDS))
+            )
         else:
-            articles[folders, _label(folders[::-1] or [path.stem], folders)].append(path)
+            # An article's own name may be its headline, so it counts only where there is no class folder.
+            articles[folders, _label(folders, "") or _label((), stem)].append(path)
     for (folders, label), paths in articles.items():
-        table = Table("/".join(folders) or name or folder.name, ["file", "text"], partial(_articles, paths, options))
-        parts.append(Part(table, label, _implied(folders[::-1], SPLIT_WORDS)))
+        if len(paths) == 1 and label and not _label(folders, ""):
+            table = Table(paths[0].name, ["text"], partial(_lines, paths[0], options))
+        else:
+            table = Table(
+                "/".join(folders[::-1]) or name or folder.name, ["file", "text"], partial(_articles, paths, options)
+            )
+        parts.append(Part(table, label, _implied(folders, SPLIT_WORDS)))
     return parts
 
 
-def _label(steps: Sequence[str], folders: Sequence[str]) -> str:
+def _label(folders: Sequence[str], stem: str) -> str:
     """A usual class name in the path, else the name of the innermost folder that is not a split."""
-    others = [folder for folder in folders if not _implied([folder], SPLIT_WORDS)]
-    return _implied(steps, CLASS_WORDS) or (others[-1] if others else "")
+    others = (folder for folder in folders if not _implied([folder], SPLIT_WORDS))
+    return _implied([*folders, stem], CLASS_WORDS) or next(others, "")
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in regex.findall(r"\p{Lu}?\p{Ll}+|\p{L}+", name)]
 
 
 def _implied(steps: Sequence[str], meanings: Mapping[str, str]) -> str:
-    for step in steps:
-        words = [word.casefold() for word in regex.findall(r"\p{Lu}?\p{Ll}+|\p{L}+", step)]
-        found = {meanings[word] for word in words if word in meanings}
-        if len(found) == 1 and {"not", "non"}.isdisjoint(words):
-            return found.pop()
+    """The shortest name that has one such word decides: `fake` outranks `real-estate` inside it."""
+    for words in sorted(map(_words, steps), key=len):
+        # "covid_testing" is a topic, where "testing" and "training_set" are splits.
+        meant = [word for word in words if word in meanings and (not word.endswith("ing") or word == words[0])]
+        if len({meanings[word] for word in meant}) == 1 and {"not", "non"}.isdisjoint(words):
+            return meanings[meant[0]]
     return ""
 
 

@@ -71,8 +71,9 @@ def make_splits(
         _leave_out(splits, splits.frame[SPLIT] == "test", "the data's own test split, which cross-validation spares")
     if fold or given == {"train"}:
         splits.frame[SPLIT], given = "", set()
-    if not given:
-        _drop_copies(splits)
+    by_time = by_time and require_column(user_columns(splits.frame), by_time, name)
+    if "test" not in given:
+        _drop_copies(splits, by_time)
     frame = splits.frame
     _check_classes(frame, name)
     groups = _groups(frame, group_by and require_column(user_columns(frame), group_by, name))
@@ -83,9 +84,19 @@ def make_splits(
         folds = _deal(frame, groups, {str(number): 1 for number in range(fold[1])}, seed)
         frame.loc[folds == str(fold[0]), SPLIT] = "test"
         free, shares = folds != str(fold[0]), {split: SHARES[split] for split in ("train", "validation")}
+    if given == {"validation"} or given == {"train", "validation"}:
+        # Validation rows choose the epoch and the thresholds, so their copies must not be drawn for the test.
+        tied = free & np.isin(groups, groups[~free])
+        frame.loc[tied, SPLIT], free = "train", free & ~tied
     if by_time:
-        dates = _dates(frame[free], require_column(user_columns(frame), by_time, name))
-        frame.loc[free, SPLIT] = _cut_in_time(dates, groups[free], shares)
+        dates = _dates(frame[free], by_time)
+        frame.loc[free, SPLIT] = sides = _cut_in_time(dates, groups[free], shares)
+        early = (sides != "train") & (dates < dates[sides == "train"].max())
+        _leave_out(
+            splits,
+            early.reindex(frame.index, fill_value=False),
+            "from the training period, but grouped with later rows",
+        )
     else:
         frame.loc[free, SPLIT] = _deal(frame[free], groups[free], shares, seed)
     made = f"by time in {by_time!r}" if by_time else "stratified" + (f", grouped by {group_by!r}" if group_by else "")
@@ -104,11 +115,15 @@ def _leave_out(splits: Splits, unwanted: pd.Series, reason: str) -> None:
         splits.frame = splits.frame[~unwanted].reset_index(drop=True)
 
 
-def _drop_copies(splits: Splits) -> None:
+def _drop_copies(splits: Splits, by_time: str | None) -> None:
     frame = splits.frame
     conflicting = frame.groupby(CLEAN)[LABEL].transform("nunique") > 1
     _leave_out(splits, conflicting & (frame[CLEAN] != ""), "the same text has different labels")
-    _leave_out(splits, splits.frame[CLEAN].duplicated() & (splits.frame[CLEAN] != ""), "a copy of an earlier row")
+    # The copy that stays is the user's own validation row, else the oldest, else the first.
+    frame = splits.frame
+    order = _dates(frame, by_time).sort_values(kind="stable").index if by_time else frame.index
+    ranked = frame.loc[order].sort_values(SPLIT, key=lambda split: split != "validation", kind="stable")
+    _leave_out(splits, ranked[CLEAN].duplicated().sort_index() & (frame[CLEAN] != ""), "a copy of an earlier row")
 
 
 def _groups(frame: pd.DataFrame, column: str | None) -> np.ndarray:

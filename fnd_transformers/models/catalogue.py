@@ -41,9 +41,13 @@ def _extended(config: dict[str, Any], default_encoder: str) -> dict[str, Any]:
 def resolve_spec(name: str, changes: Mapping[str, Any], default_encoder: str, *, ignore_unused: bool = False) -> Spec:
     """Family defaults, then the preset, then the model's file, then `changes`."""
     # A run's config.yaml spells the model out, so it repeats the run even if the named file has changed.
-    config = {} if "family" in changes else model_config(name, default_encoder)
     used: set[str] = set()
-    spec = _resolve(config, changes, default_encoder, used.update)
+    try:
+        spec = _resolve(
+            {} if "family" in changes else model_config(name, default_encoder), changes, default_encoder, used.update
+        )
+    except RecursionError:
+        raise UserError(f"{name} extends or contains itself. Check its `extends` and `members`.") from None
     if not ignore_unused and (unused := [key for key in changes if key not in {*used, "preset"}]):
         raise UserError(f"The setting {unused[0]!r} does not apply to {spec.name}. Leave it out.")
     return spec
@@ -56,15 +60,18 @@ def _resolve(
     if family not in SPECS:
         raise UserError(f"A model file needs `extends: NAME`, or `family` set to one of: {', '.join(SPECS)}.")
     own = {key: value for key, value in changes.items() if key in SPECS[family].model_fields}
-    note_used(own)
     values = merged(config, own)
+    blocks = values.get("features")
+    if own.get("vectors") and blocks and not any(isinstance(b, Mapping) and b.get("unit") == "vectors" for b in blocks):
+        del own["vectors"], values["vectors"]
+    note_used(own)
     if family == "transformer":
         values = _with_preset(values, default_encoder)
     if family == "ensemble":
         # Settings that an ensemble lacks reach those of its members that have them.
         passed_on = {key: value for key, value in changes.items() if key not in own}
         members = values.get("members", [])
-        members = members.split(",") if isinstance(members, str) else members
+        members = members if isinstance(members, list | tuple) else str(members).split(",")
         values["members"] = [_member(member, passed_on, default_encoder, note_used) for member in members]
     return checked(SPECS[family], values)
 

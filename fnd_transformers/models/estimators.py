@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from fnd_transformers.config import as_number
 from fnd_transformers.errors import UserError, first_line
 from fnd_transformers.runtime import thread_count
 
@@ -50,7 +51,10 @@ def fit_estimator(
     shared = {"random_state": seed, **({"n_jobs": thread_count()} if name != "logreg" else {})}
     if unknown := [key for key in parameters if key not in offered]:
         raise UserError(f"{class_name} has no parameter {unknown[0]!r}. It has: {', '.join(offered)}.")
-    estimator.set_params(**{key: value for key, value in shared.items() if key in offered} | parameters)
+    estimator.set_params(
+        **{key: value for key, value in shared.items() if key in offered}
+        | {key: as_number(value) for key, value in parameters.items()}
+    )
     weighted = {"sample_weight": weights} if has_fit_parameter(estimator, "sample_weight") else {}
     try:
         # The published systems fix an MLP's passes; reaching that number is no fault.

@@ -1,5 +1,6 @@
 """The settings of each model family, as the files in `configs/models/` spell them."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
@@ -149,3 +150,10 @@ def reads_text(spec: dict[str, Any]) -> bool:
 
 def holds_training_rows(spec: dict[str, Any]) -> bool:
     return spec.get("estimator") == "knn" or any(map(holds_training_rows, spec.get("members", ())))
+
+
+def side_files(spec: dict[str, Any]) -> list[Path]:
+    """The files, beside the data, whose content decides a model."""
+    paths = [Path(spec[key]).expanduser() for key in ("vectors", "stop_words") if spec.get(key)]
+    paths += [Path(spec["run"], "metrics.json")] if "run" in spec else []
+    return [*filter(Path.is_file, paths), *(path for member in spec.get("members", ()) for path in side_files(member))]

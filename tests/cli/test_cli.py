@@ -35,6 +35,9 @@ def test_help_and_classical_prediction_import_no_torch(svm_run):
         ("train --lang en --model smv", "'svm'"),
         ("train --lang en --data missing.csv", "missing.csv"),
         ("train --lang en --model svm --epochs 2", "does not apply"),
+        ("train --lang en --model svm --vectors none.txt", "does not apply"),
+        ("train --lang en --model loop.yaml", "itself"),
+        ("predict nowhere --data . --output out.csv", "inside the input"),
         ("train --lang en --batch-size 0", "batch_size"),
         ("train --lang en --config typo.yaml", "'epochs'"),
         ("train --lang en --nonsense", "--nonsense"),
@@ -46,6 +49,7 @@ def test_help_and_classical_prediction_import_no_torch(svm_run):
 )
 def test_a_mistake_is_one_line_with_status_2(fnd, news, tmp_path, command, message):
     (tmp_path / "typo.yaml").write_text("epoch: 3")
+    (tmp_path / "loop.yaml").write_text("extends: loop.yaml")
     status, out, err = fnd(*command.split())
     assert (status, out) == (2, "")
     assert message in err.splitlines()[-1]
@@ -153,3 +157,23 @@ def test_compare_skips_finished_runs_and_survives_a_failure(fnd, news, tmp_path)
 def test_listing(fnd):
     assert "afriberta" in fnd("list", "models")[1]
     assert "liar-6" in fnd("list", "corpora")[1]
+
+
+def test_evaluating_on_the_training_file(fnd, news, tmp_path):
+    news.assign(gold=news["label"] == "fake", label="real").to_csv("news.csv", index=False)
+    reading = ("--data", "news.csv", "--fake-label", "true")
+    fnd("train", "--lang", "en", "--model", "svm", *reading, "--label-column", "gold", "--output-dir", "run")
+    assert "trained with 'true' as fake" in fnd("evaluate", "run", "--data", "news.csv")[2]
+    assert "part of a saved run" in fnd("evaluate", "run", *reading, "-o", "run/metrics.json")[2]
+    fnd("evaluate", "run", *reading, "-o", "scores.json")
+    scores = json.loads((tmp_path / "scores.json").read_text())
+    assert (scores["n"], scores["macro_f1"]) == (20, 1)
+
+
+def test_compare_notices_an_edited_stop_word_file(fnd, news, tmp_path):
+    for word, status in (("a", 0), ("a", 0), ("shocking", 1)):
+        (tmp_path / "stop.txt").write_text(word)
+        assert (
+            fnd("compare", "--lang", "en", "--data", "news.csv", "--models", "svm", "--stop-words", "stop.txt")[0]
+            == status
+        )

@@ -83,3 +83,21 @@ def test_splitting_by_time():
 def test_unsplittable_data_names_its_cause(frame, message):
     with pytest.raises(UserError, match=message):
         split(frame)
+
+
+def test_a_given_validation_split_never_leaks_into_a_drawn_test_split():
+    frame = planted(rows=160, words=(15, 20))
+    validation = pd.concat([frame[:20], frame[20:40].assign(text=lambda f: f["text"] + " today")])
+    splits = split({"train": pd.concat([frame, frame[100:]]), "validation": validation})
+    assert len(splits["validation"]) == 40
+    assert splits.frame["_clean"].is_unique
+    assert set(splits["test"]["text"]).isdisjoint(frame["text"][:40])
+
+
+def test_splitting_by_time_never_tests_on_the_training_period():
+    frame = planted(rows=100).assign(date=pd.date_range("2024-01-01", periods=100).astype(str), site="")
+    frame.loc[[0, 99], "site"] = "spans the year"
+    reposts = frame[1:5].assign(date="2024-12-01")
+    splits = split(pd.concat([reposts, frame]), by_time="date", group_by="site")
+    assert splits["train"]["date"].max() < min(splits["validation"]["date"].min(), splits["test"]["date"].min())
+    assert set(reposts["text"]) <= set(splits["train"]["text"])

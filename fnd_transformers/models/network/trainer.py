@@ -13,6 +13,7 @@ import transformers
 from datasets import Dataset
 from torch.nn import functional
 
+from fnd_transformers.config import as_number
 from fnd_transformers.errors import UserError, first_line, suggestion
 from fnd_transformers.models.balance import Examples, balanced_examples, class_weights
 from fnd_transformers.models.contract import Fit, Job, Task
@@ -179,7 +180,7 @@ def _arguments(spec: TorchSpec, job: Job, examples: int, parts: int) -> transfor
         "ddp_find_unused_parameters": False,
         "disable_tqdm": True,
         "report_to": "none",
-        **{key: _number(value) for key, value in spec.training_arguments.items()},
+        **{key: as_number(value) for key, value in spec.training_arguments.items()},
     }
     step_size = values["per_device_train_batch_size"] * values["gradient_accumulation_steps"] * process_count()
     epoch_steps = math.ceil(examples / step_size)
@@ -194,14 +195,6 @@ def _arguments(spec: TorchSpec, job: Job, examples: int, parts: int) -> transfor
         return _Arguments(**(cadence | values))
     except (ValueError, TypeError) as error:
         raise UserError(f"Bad training_arguments: {first_line(error)}") from None
-
-
-def _number(value: Any) -> Any:
-    """YAML reads 2e-5 as text."""
-    try:
-        return float(value) if isinstance(value, str) and "e" in value.lower() else value
-    except ValueError:
-        return value
 
 
 def _groups(network: Network, arguments: Any, rates: dict[str, float | None]) -> list[dict[str, Any]]:
