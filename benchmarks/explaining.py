@@ -120,7 +120,9 @@ def shap_weights(case: Case) -> np.ndarray:
     def tokenise(text: str, **_: Any) -> dict[str, Any]:
         return {"input_ids": split_words(text), "offset_mapping": word_spans(text)}
 
-    masker = shap.maskers.Text(tokenise, mask_token=" ", collapse_mask_token=True)
+    masker = shap.maskers.Text(tokenise, mask_token="x", collapse_mask_token=True)
+    # Masked words are removed, as in LIME. The constructor insists on a mask that is a token.
+    masker.mask_token = " "
     values = shap.Explainer(case.probability, masker, silent=True)([case.units.text]).values[0]
     occurrences = np.array(split_words(case.units.text))
     return np.array([values[occurrences == word].sum() for word in case.words])

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -48,7 +48,7 @@ def train(
     from fnd_transformers.reports.tables import score_rows
     from fnd_transformers.runtime import is_main_process
 
-    options = {"resume": resume, "overwrite": overwrite, "push_to_hub": push_to_hub, "public": public}
+    options: dict[str, Any] = {"resume": resume, "overwrite": overwrite, "push_to_hub": push_to_hub, "public": public}
     run = runs.train(model=model, config=config, **options | given(source, training, reading))
     if is_main_process():
         print_table(score_rows(run.metrics))

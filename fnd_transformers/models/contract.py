@@ -157,7 +157,7 @@ def build_model(spec: Spec, task: Task) -> Model[Any]:
 
 
 def spec_from(values: dict[str, Any]) -> Spec:
-    return checked({**SPECS, "onnx": OnnxSpec}[values["family"]], values)
+    return checked(OnnxSpec if values["family"] == "onnx" else SPECS[values["family"]], values)
 
 
 def load_model(folder: Path, task: Task) -> Model[Any]:

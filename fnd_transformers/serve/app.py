@@ -72,7 +72,7 @@ class Service:
     async def predict(self, body: Texts) -> list[Prediction]:
         if len(body.texts) > MAX_TEXTS:
             raise HTTPException(413, f"A request may have {MAX_TEXTS} texts.")
-        contexts: list[Any] = body.context or [None] * len(body.texts)
+        contexts: list[Any] = body.context or [{}] * len(body.texts)
         if len(contexts) != len(body.texts):
             raise UserError("Give one row of context for each text.")
         items = [self._item(body.model, text, context) for text, context in zip(body.texts, contexts, strict=True)]
