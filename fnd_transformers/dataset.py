@@ -16,7 +16,7 @@ from fnd_transformers.data.corpora import load_rows
 from fnd_transformers.data.labels import label_key
 from fnd_transformers.data.reading import LABEL, SPLIT, TEXT, Rows, user_columns
 from fnd_transformers.data.splits import SHARES, Splits, make_splits, usable_rows
-from fnd_transformers.errors import UserError, listing
+from fnd_transformers.errors import UserError, counted, listing
 from fnd_transformers.evaluation.verdicts import UNCERTAIN
 from fnd_transformers.models.contract import Inputs, Job, Task
 from fnd_transformers.runtime import say
@@ -44,7 +44,7 @@ def read_data(settings: DataSettings, needs_text: bool = True) -> Rows:
 
 def say_left_out(splits: Splits) -> None:
     for reason, places in splits.left_out.items():
-        say(f"Left out {len(places):,} rows: {reason} ({listing(places, 3)}).")
+        say(f"Left out {counted(len(places), 'row')}: {reason} ({listing(places, 3)}).")
 
 
 @dataclass

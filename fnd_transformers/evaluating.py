@@ -10,7 +10,7 @@ from fnd_transformers.data.options import ReadOptions
 from fnd_transformers.data.reading import CLEAN, LABEL, PLACE, SPLIT, TEXT, Labels
 from fnd_transformers.data.splits import make_splits, usable_rows
 from fnd_transformers.detector import Detector
-from fnd_transformers.errors import UserError, listing
+from fnd_transformers.errors import UserError, counted, listing
 from fnd_transformers.evaluation.metrics import headline
 from fnd_transformers.runtime import say
 from fnd_transformers.scoring import score_rows
@@ -47,7 +47,7 @@ def evaluate(detector: Detector, source: Any, options: ReadOptions, engagements:
     frame = held_out_rows(detector, source, options)
     unlabelled, frame = frame[PLACE][frame[LABEL] == ""].tolist(), frame[frame[LABEL] != ""]
     if unlabelled:
-        say(f"Left out {len(unlabelled):,} rows: no usable label ({listing(unlabelled, 3)}).")
+        say(f"Left out {counted(len(unlabelled), 'row')}: no usable label ({listing(unlabelled, 3)}).")
     if frame.empty:
         raise UserError("No row has a label to score against. To label rows, use `fnd predict`.")
     if unknown := sorted(set(frame[LABEL]) - set(detector.labels)):

@@ -11,6 +11,7 @@ from fnd_transformers.audit.label_errors import find_label_errors
 from fnd_transformers.audit.overlap import find_duplicates, overlap_between_splits
 from fnd_transformers.audit.shortcuts import find_shortcuts
 from fnd_transformers.data.reading import CLEAN, LABEL, PLACE
+from fnd_transformers.errors import counted
 from fnd_transformers.models.contract import Inputs, Task
 from fnd_transformers.text.scripts import main_script
 
@@ -46,8 +47,9 @@ def summarise(audit: Audit) -> list[str]:
     copies, classes, lines = audit["duplicates"], audit["classes"], []
     if copies["exact_after_normalising"] or copies["near"]:
         lines.append(
-            f"{copies['exact']:,} exact duplicates ({copies['exact_after_normalising']:,} once normalised), "
-            f"{copies['near']:,} near-duplicates, and {copies['conflicting_labels']:,} texts with conflicting labels."
+            f"{counted(copies['exact'], 'exact duplicate')} ({copies['exact_after_normalising']:,} once normalised), "
+            f"{counted(copies['near'], 'near-duplicate')}, "
+            f"and {counted(copies['conflicting_labels'], 'text')} with conflicting labels."
         )
     lines += [
         f"{found['rows']:,} of the {found['total']:,} rows of {found['of']} have a copy or near-copy in {found['in']}."
@@ -58,7 +60,7 @@ def summarise(audit: Audit) -> list[str]:
         if cues:
             lines.append(f"{opening}: {'; '.join(cues[:4])}" + (f"; and {len(cues) - 4} more." if cues[4:] else "."))
     if audit["label_errors"]["count"]:
-        lines.append(f"{audit['label_errors']['count']:,} labels are firmly disputed by a model that never saw them.")
+        lines.append(f"Out-of-fold predictions firmly dispute {counted(audit['label_errors']['count'], 'label')}.")
     if len(classes) == 1:
         lines.append(f"Every row has the label {min(classes)!r}, so there is nothing to train on.")
     if max(classes.values()) >= 2 * min(classes.values()):
