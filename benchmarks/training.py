@@ -48,7 +48,7 @@ def tokens_per_second(trainer: Any, count: Any) -> float:
 def measure(side: str, name: str, precision: str, workdir: Path) -> float:
     data = corpus(name)
     job = data.job(workdir, 0)
-    rows = np.random.default_rng(0).permutation(len(job.train))[: BATCH * (STEPS.get(name, 8) + UNTIMED_STEPS)]
+    rows = np.random.default_rng(0).permutation(len(job.train))[: BATCH * (STEPS.get(name, 6) + UNTIMED_STEPS)]
     texts, labels = [job.train.texts[n] for n in rows], job.train_labels[rows]
     if side == "ours":
         changes = {"preset": "full", "epochs": 1, "max_length": LENGTH, "precision": precision}
@@ -100,7 +100,8 @@ if __name__ == "__main__":
         "Corpus", "Precision", "Stock tokens/s", "Ours", "Ratio", "Stock GB", "Ours", "Share of the matrix-product peak"
     )
     for name in sys.argv[1:] or ["covid-constraint", "amharic-posts"]:
-        for precision in dict.fromkeys(["fp32", training_precision("auto")]):
+        # The first corpus is also timed in mixed precision, on both sides, where the hardware has it.
+        for precision in dict.fromkeys(["fp32", training_precision("auto") if name in STEPS else "fp32"]):
             stock, ours = (in_new_process("--measure", side, name, precision) for side in ("stock", "ours"))
             peak = peak_flops(precision)
             # Ours skips ten twelfths of the last layer.

@@ -1,6 +1,7 @@
 """The fastest way that this machine offers to do the same arithmetic."""
 
 import ctypes
+import mmap
 import platform
 from functools import cache
 
@@ -43,6 +44,13 @@ def release_freed_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
+def page_out(tensor: torch.Tensor) -> None:
+    """Let Linux drop a file-backed tensor from memory until it is next read. Its values never change."""
+    if platform.libc_ver()[0] == "glibc" and tensor.is_cpu:
+        madv_pageout, start = 21, tensor.data_ptr() // mmap.PAGESIZE * mmap.PAGESIZE
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(tensor.nbytes), madv_pageout)
+
+
 @cache
 def _onednn_beats_blas() -> bool:
     # torch sends fp32 matrix products to MKL, which leaves AVX-512 unused on AMD processors.
@@ -64,5 +72,6 @@ def dropout(values: torch.Tensor, rate: float, training: bool) -> torch.Tensor:
     if not training or not rate or not values.is_cpu:
         return functional.dropout(values, rate, training)
     draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
-    kept = draws[: values.numel()].view(values.shape) >= round(rate * 2**16) - 2**15
-    return values * kept.to(values.dtype).mul_(1 / (1 - rate))
+    dropped = draws[: values.numel()].view(values.shape) < round(rate * 2**16) - 2**15
+    # The backward pass keeps the mask, and as booleans it is a quarter of the size.
+    return values.masked_fill(dropped, 0).mul_(1 / (1 - rate))

@@ -99,6 +99,7 @@ def build_trainer(
     # The Trainer applies its own smoothing only to its own loss.
     smoothing, arguments.label_smoothing_factor = arguments.label_smoothing_factor, 0.0
     network.to(arguments.device)
+    release_freed_memory()
     trainer = transformers.Trainer(
         model=network,
         args=arguments,

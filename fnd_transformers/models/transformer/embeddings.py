@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from fnd_transformers.models.network.hardware import page_out
+
 
 class _RowsInUse(nn.Module):
     """A dense table of some rows, addressed by their ids in the full one."""
@@ -27,6 +29,8 @@ def only_rows(model: Any, ids: set[int]) -> Iterator[None]:
     full, used = model.get_input_embeddings(), torch.tensor(sorted(ids))
     compact = _RowsInUse(full, used)
     model.set_input_embeddings(compact)
+    # Picking scattered rows has mapped in most of the full table.
+    page_out(full.weight)
     try:
         yield
     finally:
