@@ -11,6 +11,10 @@ from tqdm.auto import tqdm
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Launchers set one thread for everyone. Without a launcher, the variable is the user's own wish.
+_LAUNCHED = "ACCELERATE_MIXED_PRECISION" in os.environ or "LOCAL_RANK" in os.environ
+_WISHED_THREADS = "" if _LAUNCHED else os.environ.get("OMP_NUM_THREADS", "")
+
 
 def is_main_process() -> bool:
     return int(os.environ.get("RANK", "0")) == 0
@@ -25,6 +29,7 @@ def use_threads(requested: int | None = None) -> int:
     from joblib import cpu_count
     from threadpoolctl import threadpool_limits
 
+    requested = requested or (int(_WISHED_THREADS) if _WISHED_THREADS.isdigit() else None)
     threads = requested or max(1, cpu_count(only_physical_cores=True) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
     # The variables reach libraries that load later; the calls reach those already loaded.
     for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"):
@@ -36,7 +41,7 @@ def use_threads(requested: int | None = None) -> int:
 
 
 def thread_count() -> int:
-    return int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+    return int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or os.cpu_count() or 1)
 
 
 def say(message: str) -> None:

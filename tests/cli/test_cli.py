@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import joblib
 import pandas as pd
 import pytest
 from helpers import planted
@@ -177,3 +178,11 @@ def test_compare_notices_an_edited_stop_word_file(fnd, news, tmp_path):
             fnd("compare", "--lang", "en", "--data", "news.csv", "--models", "svm", "--stop-words", "stop.txt")[0]
             == status
         )
+
+
+def test_the_launchers_single_thread_is_undone(news):
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "-m", "fnd_transformers", "train"]
+    done = subprocess.run(
+        [*launch, "--lang=en", "--model=svm", "--data=news.csv"], capture_output=True, text=True, check=True
+    )
+    assert f"on {joblib.cpu_count(only_physical_cores=True)} threads" in done.stderr
