@@ -5,6 +5,7 @@ amharic-posts:
   runs:
     am: {model: xlm-r, published: "0.55* (corpus author; 0.89* with AfriBERTa)"}
     am-mbert: {model: mbert, published: "0.94* (Ethio-Fake, Amharic mBERT)"}
+    am-minilm: {model: minilm, epochs: 1}
     am-svm: {model: svm, published: "0.93* (Ethio-Fake)"}
     am-logreg: {model: logreg}
     am-naive-bayes: {model: naive-bayes}
@@ -20,13 +21,14 @@ amharic-posts:
       members: [am-logreg, am-gradient-boosting, am-svm, am-decision-tree, am-random-forest, am-naive-bayes]
       published: "0.99* (Ethio-Fake's stacking, with social context)"
     am-stack-nn: {model: stack-nn, members: [am-cnn, am-lstm, am-bilstm, am-gru]}
-    am-stack: {model: stack, members: [am, am-svm, am-naive-bayes]}
+    am-stack: {model: stack, members: [am-minilm, am-svm, am-naive-bayes]}
 urdufake-2021:
   settings: {data: urdufake-2021}
   note: The task's winner, a linear model, scored 0.679.
   runs:
     ur: {model: xlm-r}
     ur-mbert: {model: mbert, max_length: 256}
+    ur-minilm: {model: minilm, epochs: 2, max_length: 192}
     ur-svm: {model: svm}
     ur-lstm: {model: lstm}
     ur-mucs: {model: mucs, published: "0.552"}
@@ -46,6 +48,7 @@ covid-constraint:
     en: {model: roberta}
     en-bert: {model: bert, epochs: 1}
     en-xlm-r: {model: xlm-r, epochs: 1}
+    en-minilm: {model: minilm, epochs: 1}
     en-svm: {model: svm}
     en-lstm: {model: lstm}
     en-stacked-lstm: {model: stacked-lstm}
