@@ -98,7 +98,9 @@ def verdicts(sections: dict[str, Any], scores: dict[str, Any]) -> str:
         for name, run in section["runs"].items():
             if run.get("verdicts") and (own := scores.get(name)):
                 wrong = [f"{1 - right:.1%} of {given:,}" if given else "none given" for given, right in own["verdicts"]]
-                rows.append([title, command_of(run), f"{own['calibration_error']:.3f}", f"{own['answered']:.1%}", *wrong])
+                rows.append(
+                    [title, command_of(run), f"{own['calibration_error']:.3f}", f"{own['answered']:.1%}", *wrong]
+                )
     return markdown(["Corpus", "Model", "Calibration error", "Answered", "Wrong `fake`", "Wrong `real`"], rows)
 
 

@@ -25,7 +25,7 @@ def compare(
 ) -> dict[str, Any]:
     """Train what is not yet finished, and write comparison.json, .md and .html into the output folder."""
     values = with_language_defaults(values)
-    folder = Path(values.pop("output_dir", None) or Path("runs", f"{values['lang']}-compare"))
+    folder = Path(values.pop("output_dir", None) or Path("runs", f"{values['lang'].replace(',', '-')}-compare"))
     if not models or (folds is not None and folds < 2) or seeds < 1:
         raise UserError("Give --models A,B, with --folds of at least 2 and --seeds of at least 1.")
     if folds and values.get("split_by_time"):

@@ -16,7 +16,7 @@ from fnd_transformers.data.table import Table, as_text
 from fnd_transformers.errors import UserError
 from fnd_transformers.evaluation.verdicts import UNCERTAIN
 from fnd_transformers.hub import check_publishable, model_folder, push
-from fnd_transformers.manifest import Manifest
+from fnd_transformers.manifest import Manifest, Standard
 from fnd_transformers.models.contract import Inputs, Model, Task, load_model
 from fnd_transformers.text.normaliser import Normaliser
 
@@ -96,7 +96,8 @@ class Detector:
         predictions = []
         for text, clean, row, spans in rows:
             best = row.index(max(row))
-            reason = self._objection(clean) or self._doubt(best, row[best])
+            standard = self.manifest.standard_for(clean)
+            reason = self._objection(standard, clean) or self._doubt(standard, best, row[best])
             read = 1.0 if spans is None else sum(end - start for start, end in spans) / max(1, len(text))
             predictions.append(
                 {
@@ -109,17 +110,17 @@ class Detector:
             )
         return predictions
 
-    def _objection(self, clean: str) -> str | None:
+    def _objection(self, standard: Standard, clean: str) -> str | None:
         if not self.manifest.reads_text:
             return None
         return (
             "the text's letters were saved as ????"
             if has_lost_letters(clean)
-            else self.manifest.familiarity.objection(clean)
+            else standard.familiarity.objection(clean)
         )
 
-    def _doubt(self, label: int, confidence: float) -> str | None:
-        threshold, promise = self.manifest.thresholds[label], f"{100 * (1 - self.manifest.error_rate):g}%"
+    def _doubt(self, standard: Standard, label: int, confidence: float) -> str | None:
+        threshold, promise = standard.thresholds[label], f"{100 * (1 - self.manifest.error_rate):g}%"
         if threshold is None:
             return (
                 f"held-out data could not show that this model's {self.labels[label]!r} is right {promise} of the time"

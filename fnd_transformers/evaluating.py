@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fnd_transformers.data.corpora import is_named, load_rows
+from fnd_transformers.data.corpora import is_named, language_of, load_corpus_config, load_rows
 from fnd_transformers.data.options import ReadOptions
 from fnd_transformers.data.reading import CLEAN, LABEL, PLACE, SPLIT, TEXT, Labels
 from fnd_transformers.data.splits import make_splits, usable_rows
@@ -14,6 +14,8 @@ from fnd_transformers.errors import UserError, counted, listing
 from fnd_transformers.evaluation.metrics import headline
 from fnd_transformers.runtime import say
 from fnd_transformers.scoring import score_rows
+from fnd_transformers.text.languages import load_language
+from fnd_transformers.text.normaliser import Normaliser
 
 
 def held_out_rows(detector: Detector, source: Any, options: ReadOptions, labels: Labels = "required") -> pd.DataFrame:
@@ -29,13 +31,21 @@ def held_out_rows(detector: Detector, source: Any, options: ReadOptions, labels:
     )
     frame = rows.frame
     # Scores on the rows that a model was trained on mean nothing.
-    is_own = labels == "required" and manifest.texts_digest == rows.digest() != "no text"
-    if not is_own and not is_named(source) and labels == "required" and rows.name == manifest.trained_on:
-        say(f"Warning: the model was trained on {rows.name}. Any rows that it has seen will inflate the scores.")
-    if is_named(source) or is_own:
-        usable = usable_rows(rows, detector.model.task.normaliser, bool((frame[TEXT] != "").any()))
-        own = manifest.split if is_own or rows.name == manifest.trained_on else {}
-        frame = make_splits(usable, rows.name, **{"group_by": rows.group_by, **own})["test"].drop(columns=CLEAN)
+    digest = rows.digest() if labels == "required" else None
+    own = next((origin for origin in manifest.origins if origin.digest == digest != "no text"), None)
+    namesake = next((origin for origin in manifest.origins if origin.name == rows.name), None)
+    if is_named(source):
+        own = own or namesake
+    if labels == "required" and not own:
+        related = load_corpus_config(source).related if language_of(source) else [rows.name]
+        for name in (origin.name for origin in manifest.origins if origin.name in related):
+            say(f"Warning: the model was trained on {name}. Any rows that it has seen will inflate the scores.")
+    if is_named(source) or own:
+        language = load_language(lang) if (lang := language_of(source)) else manifest.language
+        normaliser = Normaliser(**own.normaliser) if own else Normaliser.for_language(language)
+        usable = usable_rows(rows, normaliser, bool((frame[TEXT] != "").any()))
+        split = own.split if own else {"group_by": rows.group_by}
+        frame = make_splits(usable, rows.name, **split)["test"].drop(columns=CLEAN)
     elif (frame[SPLIT] == "test").any():
         frame = frame[frame[SPLIT] == "test"]
     chosen = f"the {len(frame):,} test rows" if len(frame) < len(rows.frame) else f"all {len(frame):,} rows"

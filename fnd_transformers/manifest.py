@@ -10,9 +10,27 @@ from fnd_transformers.errors import UserError
 from fnd_transformers.files import read_json, write_text
 from fnd_transformers.text.familiarity import Familiarity
 from fnd_transformers.text.languages import Language
+from fnd_transformers.text.scripts import main_script
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "detector.json"
+
+
+class Origin(Schema):
+    """How one source of the training data was split, so that evaluating on it takes the same test rows."""
+
+    name: str
+    digest: str
+    """Of all its texts, which tells it under any name."""
+    normaliser: dict[str, Any]
+    split: dict[str, Any]
+
+
+class Standard(Schema):
+    """What a text and its confidence must meet to get a verdict."""
+
+    familiarity: Familiarity
+    thresholds: list[float | None]
 
 
 class Manifest(Schema):
@@ -22,10 +40,7 @@ class Manifest(Schema):
     labels: list[str]
     trained_on: str
     caveat: str = ""
-    split: dict[str, Any] = {}
-    """How its data was split, so that evaluating on the same corpus takes the same test rows."""
-    texts_digest: str = ""
-    """Of all the texts that were read, which tells when a model is evaluated on its own file."""
+    origins: list[Origin] = []
     reads_text: bool = True
     text_column: str | None = None
     label_column: str | None = None
@@ -33,12 +48,16 @@ class Manifest(Schema):
     real_label: list[str] = []
     with_title: bool = False
     error_rate: float
-    thresholds: list[float | None]
+    standards: list[Standard]
+    """One, or for a model of several languages one for each script."""
     shortcut_words: list[str] = []
-    familiarity: Familiarity
     context: ContextEncoder | None = None
     files: dict[str, int] = {}
     """The size of every other file, which shows whether a copy is whole."""
+
+    def standard_for(self, text: str) -> Standard:
+        script = main_script(text) if len(self.standards) > 1 else None
+        return next((own for own in self.standards if script in own.familiarity.scripts), self.standards[0])
 
     def save(self, folder: Path) -> None:
         """Written last, so that a folder without it is known to be half-written."""

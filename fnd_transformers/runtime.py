@@ -65,6 +65,15 @@ def join_processes() -> None:
         PartialState(cpu=not torch.cuda.is_available()).wait_for_everyone()
 
 
+def main_process_says(value: T) -> T:
+    """The first process's value in every process, for a choice that each would otherwise make differently."""
+    if process_count() == 1:
+        return value
+    from accelerate.utils import broadcast_object_list
+
+    return broadcast_object_list([value])[0]
+
+
 def map_across_processes(work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
     """Each item with its result, in order. Every process must call this with the same items, and works on a share."""
     if process_count() == 1:

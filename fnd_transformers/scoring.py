@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fnd_transformers.data.columns import named
-from fnd_transformers.data.reading import LABEL, TEXT
+from fnd_transformers.data.reading import LABEL, LANGUAGE, SOURCE, TEXT, topics_of
 from fnd_transformers.detector import Detector, Prediction
 from fnd_transformers.evaluation.metrics import headline, score
 from fnd_transformers.evaluation.verdicts import verdict_scores
@@ -38,14 +37,9 @@ def score_rows(detector: Detector, frame: pd.DataFrame, engagements: Any = None)
     metrics["share_cut_short"] = float(np.mean([row["share_read"] < 1 for row in predictions]))
     metrics["detection_ms_per_text"] = 1000 * seconds / len(frame)
     scored = Scored(truth, probabilities, predictions, metrics)
-    topics = topics_of(frame)
-    metrics["per_topic"] = {topic: scored.on(topics == topic) for topic in sorted(set(topics) - {""})}
+    blank = [""] * len(frame)
+    kinds = {"topic": topics_of(frame), "language": frame.get(LANGUAGE, blank), "corpus": frame.get(SOURCE, blank)}
+    for kind, values in kinds.items():
+        names = sorted(set(values) - {""})
+        metrics[f"per_{kind}"] = {name: scored.on(np.asarray(values) == name) for name in names if len(names) > 1}
     return scored
-
-
-def topics_of(frame: pd.DataFrame) -> np.ndarray:
-    """Each row's topic, or "" for all if the data has no column of a few topics."""
-    for column in named(list(frame.columns), {"topic"}):
-        if frame[column].nunique() <= 30:
-            return frame[column].str.strip().to_numpy(dtype=object)
-    return np.full(len(frame), "", dtype=object)

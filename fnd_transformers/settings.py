@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from fnd_transformers.config import Names, checked, merged, read_yaml, shipped
-from fnd_transformers.data.corpora import is_named, load_corpus_config
+from fnd_transformers.data.corpora import is_named, language_of, sources_in
 from fnd_transformers.data.options import ReadOptions
 from fnd_transformers.data.reading import Rows
 from fnd_transformers.errors import UserError, suggestion
@@ -80,7 +80,11 @@ class Settings:
         }
 
 
-def _recorded(source: Any) -> str | None:
+def _recorded(source: Any) -> str | list[Any] | None:
+    if len(several := sources_in(source)) > 1:
+        recorded = [_recorded(one) for one in several]
+        return IN_MEMORY if IN_MEMORY in recorded else recorded
+    source = several[0]
     if source is None or is_named(source):
         return source
     if not isinstance(source, str | Path):
@@ -102,11 +106,13 @@ def with_config_file(config: str | Path | None, flags: dict[str, Any]) -> dict[s
 
 
 def with_language_defaults(values: dict[str, Any]) -> dict[str, Any]:
-    data = values.get("data")
-    corpus_lang = load_corpus_config(str(data)).lang if is_named(data) and data != "sample" else None
-    if not (lang := values.get("lang") or corpus_lang):
+    known = [language_of(source) for source in sources_in(values.get("data"))]
+    if not (lang := values.get("lang") or (None not in known and known)):
         raise UserError(f"Say which language with --lang: {', '.join(shipped('languages'))}.")
-    return {"data": load_language(str(lang)).corpus, **values, "lang": lang}
+    language = load_language(",".join(map(str, lang)) if isinstance(lang, list | tuple) else str(lang))
+    if len(known) > 1 and (unnamed := [code for code in known if code and code not in language.codes]):
+        raise UserError(f"One of the corpora is in {unnamed[0]!r}. Pass --lang {language.code},{unnamed[0]}.")
+    return {"data": language.corpus, **values, "lang": language.code}
 
 
 def resolve_settings(values: dict[str, Any], *, ignore_unused: bool = False) -> Settings:
@@ -119,5 +125,5 @@ def resolve_settings(values: dict[str, Any], *, ignore_unused: bool = False) -> 
     own = {key: value for key, value in values.items() if key in RunSettings.model_fields}
     changes = {key: value for key, value in values.items() if key not in own}
     spec = resolve_spec(model, changes, language.model, ignore_unused=ignore_unused)
-    folder = language.code if spec.name == language.model else f"{language.code}-{spec.name}"
+    folder = "-".join(language.codes + [spec.name] * (spec.name != language.model))
     return Settings(checked(RunSettings, {"output_dir": Path("runs", folder), **own, "model": model}), spec)

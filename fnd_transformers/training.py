@@ -9,28 +9,23 @@ from typing import Any
 
 import numpy as np
 import yaml
-from scipy.special import softmax
 
-from fnd_transformers.audit.findings import shortcut_words
-from fnd_transformers.data.reading import PLACE, TEXT
+from fnd_transformers.calibrating import calibrated
+from fnd_transformers.data.reading import PLACE, TEXT, topics_of
 from fnd_transformers.dataset import Data
 from fnd_transformers.detector import Detector
-from fnd_transformers.evaluation.calibration import fit_temperature
 from fnd_transformers.evaluation.metrics import score
-from fnd_transformers.evaluation.verdicts import fit_thresholds
 from fnd_transformers.files import read_json, write_json, write_text
 from fnd_transformers.hub import CARD_FILE, check_destination, check_publishable
-from fnd_transformers.manifest import Manifest
-from fnd_transformers.models.contract import Fit, Job, Model, build_model
+from fnd_transformers.models.contract import build_model
 from fnd_transformers.models.specs import reads_text, side_files
 from fnd_transformers.reports.card import render_card
 from fnd_transformers.reports.pages import render_run
 from fnd_transformers.run_folder import METRICS, RunFolder
 from fnd_transformers.runtime import is_main_process, join_processes, process_count, say, use_threads
-from fnd_transformers.scoring import Scored, score_rows, topics_of
+from fnd_transformers.scoring import Scored, score_rows
 from fnd_transformers.settings import Settings, resolve_settings, with_config_file
 from fnd_transformers.study import Study, harder_tests, warnings_about
-from fnd_transformers.text.familiarity import Familiarity
 
 _EXAMPLE_SAMPLES = 400
 
@@ -55,7 +50,7 @@ class Run:
 
 
 def train(
-    lang: str | None = None,
+    lang: str | list[str] | None = None,
     *,
     config: str | Path | None = None,
     resume: bool = False,
@@ -107,7 +102,7 @@ def run_on(study: Study, settings: Settings, resume: bool) -> Run:
         for note in fit.notes:
             say(note)
         say("Calibrating and scoring.")
-        detector, validation = _calibrated(model, fit, job, study, settings)
+        detector, validation = calibrated(model, fit, job, study, settings)
         test = score_rows(detector, data.splits["test"], data.engagements)
         detector.save(folder.staging / "model")
         metrics = {
@@ -116,7 +111,7 @@ def run_on(study: Study, settings: Settings, resume: bool) -> Run:
             "labels": data.labels,
             "error_rate": settings.run.error_rate,
             "test": test.metrics,
-            "validation": validation,
+            "validation": score(job.validation_labels, validation, data.labels),
             "baselines": study.baselines(test),
             **harder_tests(detector, test, study),
             "training_seconds": seconds,
@@ -124,10 +119,10 @@ def run_on(study: Study, settings: Settings, resume: bool) -> Run:
             "notes": fit.notes,
             "curves": fit.curves,
             "data": data.summary(),
-            "request": _digest(request),
+            "request": digest_of(request),
         }
         metrics["warnings"] = warnings_about(metrics)
-        _write(folder.staging, detector, metrics, test, study, settings)
+        _write(folder.staging, detector, metrics, test, validation, study, settings)
     return Run(folder.path)
 
 
@@ -136,48 +131,22 @@ def _file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _digest(request: dict[str, Any]) -> str:
+def digest_of(request: dict[str, Any]) -> str:
     return hashlib.sha256(yaml.safe_dump(request).encode()).hexdigest()[:16]
 
 
 def is_same_run(folder: RunFolder, settings: Settings, data: Data) -> bool:
-    return read_json(folder.path / METRICS).get("request") == _digest(request_of(settings, data))
-
-
-def _calibrated(
-    model: Model[Any], fit: Fit, job: Job, study: Study, settings: Settings
-) -> tuple[Detector, dict[str, Any]]:
-    """The detector and its validation scores. All of its calibration comes from the validation split."""
-    data, run = study.data, settings.run
-    logits = model.logits(job.validation) if fit.held_out_logits is None else fit.held_out_logits
-    temperature = fit_temperature(job.validation_labels, logits)
-    model.calibrate(temperature)
-    probabilities = softmax(logits.astype(np.float64) / temperature, axis=1)
-    manifest = Manifest(
-        language=run.language,
-        normaliser=data.normaliser.rules,
-        labels=data.labels,
-        trained_on=data.rows.name,
-        caveat=data.rows.caveat,
-        split=run.split_options(data.rows),
-        reads_text=reads_text(settings.spec.model_dump()),
-        text_column=run.text_column,
-        label_column=run.label_column,
-        fake_label=run.fake_label,
-        real_label=run.real_label,
-        texts_digest=data.rows.digest(),
-        with_title=run.with_title,
-        error_rate=run.error_rate,
-        thresholds=fit_thresholds(job.validation_labels, probabilities, run.error_rate),
-        shortcut_words=shortcut_words(study.audit),
-        familiarity=Familiarity.fit(*(part.normalised(data.normaliser) for part in (job.train, job.validation))),
-        context=data.context,
-    )
-    return Detector(model, manifest), score(job.validation_labels, probabilities, data.labels)
+    return read_json(folder.path / METRICS).get("request") == digest_of(request_of(settings, data))
 
 
 def _write(
-    folder: Path, detector: Detector, metrics: dict[str, Any], test: Scored, study: Study, settings: Settings
+    folder: Path,
+    detector: Detector,
+    metrics: dict[str, Any],
+    test: Scored,
+    validation: np.ndarray,
+    study: Study,
+    settings: Settings,
 ) -> None:
     frame, audit = study.data.splits["test"], study.audit
     write_text(folder / "config.yaml", yaml.safe_dump(settings.flat(), sort_keys=False, allow_unicode=True))
@@ -191,6 +160,7 @@ def _write(
         "topic": topics_of(frame).tolist(),
         "truth": test.truth.tolist(),
         "probabilities": test.probabilities.tolist(),
+        "validation_probabilities": validation.tolist(),
     }
     write_json(folder / "predictions.json", rows)
     examples = [

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -60,7 +61,8 @@ def test_the_test_split_chooses_nothing(tmp_path, model):
         data = {"train": planted(), "test": test.assign(label=test["label"][::-1].to_numpy()) if seed == 2 else test}
         run = train("en", data=data, model=model, output_dir=tmp_path / str(seed))
         files = (path for path in sorted((run.path / "model").rglob("*.*")) if path.name != "README.md")
-        saved.append([path.read_bytes() for path in files])
+        # The digest only tells the file again, and is of all its texts.
+        saved.append([hash(re.sub(rb'"digest":"\w+"', b"", path.read_bytes())) for path in files])
     assert saved[0] == saved[1]
 
 

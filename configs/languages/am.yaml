@@ -1,6 +1,6 @@
 name: Amharic
 iso_codes: [am]
-script: Ethiopic
+scripts: [Ethiopic]
 corpus: amharic-posts
 model: xlm-r
 replace:

@@ -1,6 +1,6 @@
 name: English
 iso_codes: [en]
-script: Latin
+scripts: [Latin]
 corpus: covid-constraint
 model: roberta
 english_morphology: true

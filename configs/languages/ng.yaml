@@ -1,7 +1,7 @@
 name: Nigerian news
 # The first is assumed unless the data has a `language` column.
 iso_codes: [en, pcm, ha, yo, ig]
-script: Latin
+scripts: [Latin]
 corpus: dubawa
 model: xlm-r
 english_morphology: true

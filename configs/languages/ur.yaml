@@ -1,6 +1,6 @@
 name: Urdu
 iso_codes: [ur]
-script: Arabic
+scripts: [Arabic]
 corpus: urdufake-2021
 model: xlm-r
 replace:

@@ -26,7 +26,7 @@ def audit_rows(
     """Copies are counted in `everything` and overlap in `split`. Whatever is learned comes from `studied` alone."""
     has_text = bool((studied[CLEAN] != "").any())
     scripts = everything[CLEAN].map(main_script)
-    foreign = everything[PLACE][scripts.notna() & (scripts != task.language.script)].tolist()
+    foreign = everything[PLACE][scripts.notna() & ~scripts.isin(task.language.scripts)].tolist()
     words = np.array([text.count(" ") + 1 for text in everything[CLEAN]])
     return {
         "rows": len(everything),
@@ -35,7 +35,7 @@ def audit_rows(
         "overlap": overlap_between_splits(split),
         "shortcuts": find_shortcuts(studied),
         "label_errors": find_label_errors(studied, inputs, task) if has_text else {"count": 0, "rows": []},
-        "other_script": {"expected": task.language.script, "count": len(foreign), "rows": foreign[:50]},
+        "other_script": {"expected": " or ".join(task.language.scripts), "count": len(foreign), "rows": foreign[:50]},
         "words_beyond": {
             str(limit): float(np.maximum(words - limit, 0).sum() / words.sum()) for limit in _LENGTH_LIMITS
         },

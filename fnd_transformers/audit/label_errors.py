@@ -29,7 +29,7 @@ def find_label_errors(frame: pd.DataFrame, inputs: Inputs, task: Task) -> dict[s
         return {"count": 0, "rows": []}
     spec = resolve_spec("svm", {}, "")
     assert isinstance(spec, ClassicalSpec)
-    features = Features.fit(spec.features, Words(spec, task, []), inputs, None, 0, []).of(inputs)
+    features = Features.without_labels(spec.features, Words(spec, task, []), inputs)
     weights, logits = class_weights(truth, "weights")[truth], np.zeros((len(truth), len(labels)))
     for held in (folds == fold for fold in np.unique(folds)):
         estimator = fit_estimator("svm", {"tol": 0.1}, features[~held], truth[~held], weights[~held], 0)

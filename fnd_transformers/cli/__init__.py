@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from fnd_transformers.cli import commands, shipping
+from fnd_transformers.cli import commands, learning, shipping
 from fnd_transformers.errors import UserError
 
 app = App(
@@ -16,7 +16,7 @@ app = App(
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-for command in (*commands.COMMANDS, *shipping.COMMANDS):
+for command in (*learning.COMMANDS, *commands.COMMANDS, *shipping.COMMANDS):
     app.command(command)
 
 

@@ -1,8 +1,7 @@
-"""Arguments to calls."""
+"""The commands that use a model or look at data."""
 
-import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -14,49 +13,12 @@ from fnd_transformers.cli.arguments import (
     load_engagements,
     read_options,
 )
-from fnd_transformers.cli.flags import DataFlags, ExplainFlags, ReadFlags, Text, TrainFlags, given
+from fnd_transformers.cli.flags import DataFlags, ExplainFlags, ReadFlags, Text, given
 from fnd_transformers.cli.terminal import plain, print_table
 from fnd_transformers.errors import UserError
 from fnd_transformers.files import to_json, write_json, write_text
 
 Output = Annotated[Path | None, Parameter(alias="-o")]
-
-
-def train(
-    *,
-    model: str | None = None,
-    config: Path | None = None,
-    resume: bool = False,
-    overwrite: bool = False,
-    push_to_hub: str | None = None,
-    public: bool = False,
-    source: DataFlags | None = None,
-    training: TrainFlags | None = None,
-    reading: ReadFlags | None = None,
-) -> None:
-    """Train a detector, score it beside baselines, and write its report.
-
-    Args:
-        model: A name from `fnd list models`, a Hub id, a folder or a YAML file. Default: the language's encoder.
-        config: A YAML file of settings, such as a run's config.yaml. Flags override it.
-        resume: Carry on a run that was cut short.
-        overwrite: Replace the run in the output folder, once the new one is complete.
-        push_to_hub: A Hub id to upload the model to. The login is checked before training.
-        public: Allow that repository to be public.
-    """
-    from fnd_transformers import training as runs
-    from fnd_transformers.reports.tables import score_rows
-    from fnd_transformers.runtime import is_main_process
-
-    options: dict[str, Any] = {"resume": resume, "overwrite": overwrite, "push_to_hub": push_to_hub, "public": public}
-    run = runs.train(model=model, config=config, **options | given(source, training, reading))
-    if is_main_process():
-        print_table(score_rows(run.metrics))
-        for warning in run.metrics["warnings"]:
-            print(f"WARNING: {warning}")
-        if caveat := run.metrics["data"]["caveat"]:
-            print(caveat)
-        print(f"Model: {run.path / 'model'}\nReport: {run.report}")
 
 
 def predict(
@@ -187,43 +149,6 @@ def audit(
         print(f"Report: {output}")
 
 
-def compare(
-    *,
-    models: str,
-    folds: int | None = None,
-    seeds: int = 1,
-    config: Path | None = None,
-    overwrite: bool = False,
-    source: DataFlags | None = None,
-    training: TrainFlags | None = None,
-    reading: ReadFlags | None = None,
-) -> None:
-    """Train several models on the same splits, and rank them. Finished runs are skipped.
-
-    Args:
-        models: Names, as a,b,c. A training flag reaches those of them that have the setting.
-        folds: Cross-validate with this many folds.
-        seeds: Train each model this many times.
-        config: A YAML file of settings for all of them.
-        overwrite: Train finished runs again.
-    """
-    from fnd_transformers import compare as comparing
-    from fnd_transformers.reports.tables import comparison_table, topic_table
-    from fnd_transformers.settings import with_config_file
-
-    names = list(dict.fromkeys(name.strip() for name in models.split(",") if name.strip()))
-    values = with_config_file(config, {"model": ",".join(names), **given(source, training, reading)})
-    comparison = comparing.compare(names, values, folds=folds, seeds=seeds, overwrite=overwrite)
-    if not comparison:
-        return
-    for table in filter(None, (comparison_table(comparison["models"]), topic_table(comparison["models"]))):
-        print_table(table)
-    for name, error in comparison["failures"].items():
-        print(plain(f"{name} failed: {error}"))
-    if comparison["failures"]:
-        sys.exit(1)
-
-
 def list_(what: Literal["models", "corpora"], /) -> None:
     """Name the models or the corpora."""
     from fnd_transformers.config import read_yaml, shipped
@@ -238,4 +163,4 @@ def list_(what: Literal["models", "corpora"], /) -> None:
     print_table([["Name", kind.title(), "Description"], *sorted(rows, key=lambda row: row[1]), *sample])
 
 
-COMMANDS = (train, predict, explain, evaluate, audit, compare, list_)
+COMMANDS = (predict, explain, evaluate, audit, list_)

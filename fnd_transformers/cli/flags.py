@@ -36,9 +36,9 @@ class ReadFlags:
 @dataclass(kw_only=True)
 class DataFlags:
     lang: str | None = None
-    """am, ur, en or ng."""
+    """am, ur, en or ng; or several, as am,ur."""
     data: str | None = None
-    """`sample`, a corpus, a file, a folder, a zip or a Hub dataset. Default: the language's corpus."""
+    """`sample`, a corpus, file, folder, zip or Hub dataset; or several, as a,b. Default: the language's corpus."""
     validation_data: str | None = None
     """A separate validation file."""
     test_data: str | None = None
@@ -86,6 +86,8 @@ class TrainFlags:
     """A file with one stop word on each line."""
     members: str | None = None
     """For an ensemble: model names or finished runs, as a,b,c."""
+    time_budget: str | None = None
+    """For `best` and other ensembles: minutes to train for, or 90s, 2h. Members that do not fit are skipped."""
     context: str | None = None
     """Publisher and post columns to use beside the text, as a,b,c."""
     engagements: str | None = None

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 
 def plain(text: str) -> str:
@@ -18,3 +19,14 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     for row in rows[1:]:
         table.add_row(*map(plain, row))
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def print_run(run: Any) -> None:
+    from fnd_transformers.reports.tables import score_rows
+
+    print_table(score_rows(run.metrics))
+    for warning in run.metrics["warnings"]:
+        print(f"WARNING: {warning}")
+    if caveat := run.metrics["data"]["caveat"]:
+        print(caveat)
+    print(f"Model: {run.path / 'model'}\nReport: {run.report}")

@@ -14,7 +14,7 @@ from fnd_transformers.config import Schema, checked, read_yaml, shipped
 from fnd_transformers.data.download import data_dir, fetch
 from fnd_transformers.data.formats import read_table, table_from_frame
 from fnd_transformers.data.options import ReadOptions
-from fnd_transformers.data.reading import LABEL, PLACE, SPLIT, TEXT, Labels, Rows, read_rows
+from fnd_transformers.data.reading import LABEL, LANGUAGE, PLACE, SPLIT, TEXT, Labels, Rows, read_rows
 from fnd_transformers.data.sources import HAD_BOM, Part, open_source, part_named_by_file
 from fnd_transformers.errors import UserError
 
@@ -69,6 +69,19 @@ def is_named(source: Any) -> bool:
     return isinstance(source, str) and source in {SAMPLE, *shipped("corpora")}
 
 
+def sources_in(data: Any) -> list[Any]:
+    """What `data` names: a list, `a,b`, or one source."""
+    if isinstance(data, str) and "," in data and not Path(data).expanduser().exists():
+        return list(dict.fromkeys(name.strip() for name in data.split(",") if name.strip())) or [data]
+    several = isinstance(data, list | tuple) and data and not any(isinstance(source, dict) for source in data)
+    return list(data) if several else [data]
+
+
+def language_of(source: Any) -> str | None:
+    """A public corpus's. Any other source is in the language that the user says."""
+    return load_corpus_config(source).lang if is_named(source) and source != SAMPLE else None
+
+
 def load_rows(
     source: Any,
     lang: str,
@@ -84,8 +97,9 @@ def load_rows(
         parts = open_source(source, options)
         return read_rows(parts, name, options, needs_text=needs_text, labels=labels, classes=classes)
     if source == SAMPLE:
-        parts = open_source(Path(__file__).parent / "samples" / f"{lang}.csv", ReadOptions())
-        rows = read_rows(parts, SAMPLE, ReadOptions())
+        files = {code: Path(__file__).parent / "samples" / f"{code}.csv" for code in lang.split(",")}
+        rows = read_rows([open_source(file, ReadOptions())[0] for file in files.values()], SAMPLE, ReadOptions())
+        rows.frame[LANGUAGE] = rows.frame[PLACE].str.partition(".")[0]
         return replace(rows, credit="Bundled with fnd_transformers", terms="Apache-2.0.", caveat=SAMPLE_CAVEAT)
     corpus = load_corpus_config(source)
     if needs_text and not corpus.has_text:
@@ -95,7 +109,7 @@ def load_rows(
     options = checked(ReadOptions, {**corpus.read, **options.model_dump(exclude_defaults=True)})
     rows = read_rows(_LAYOUTS[corpus.layout](corpus), source, options, needs_text=corpus.has_text)
     kept = [TEXT, LABEL, SPLIT, PLACE, HAD_BOM, "topic", corpus.group_by, *corpus.columns]
-    rows.frame = rows.frame[[column for column in rows.frame if column in kept]]
+    rows.frame = rows.frame[[column for column in rows.frame if column in kept]].assign(**{LANGUAGE: corpus.lang})
     return replace(rows, credit=corpus.credit, terms=corpus.terms, caveat=corpus.caveat, group_by=corpus.group_by)
 
 

@@ -50,6 +50,11 @@ def _candidates(shingles: Symbols, count: int) -> np.ndarray:
     return np.column_stack(np.divmod(np.unique(np.concatenate(found)), count))
 
 
+def copy_groups(texts: Sequence[str]) -> np.ndarray:
+    """A group number for each text, equal for copies and near-copies."""
+    return connected_groups(len(texts), np.vstack([equal_pairs(texts), near_duplicate_pairs(texts)]))
+
+
 def connected_groups(count: int, pairs: np.ndarray) -> np.ndarray:
     """A group number for each position, equal for those that pairs connect."""
     from scipy.sparse.csgraph import connected_components

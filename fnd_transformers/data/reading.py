@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 import regex
 
@@ -18,7 +19,8 @@ from fnd_transformers.errors import UserError, listing
 
 # Columns that the toolkit adds to a frame. Every other column is the user's.
 TEXT, LABEL, SPLIT, PLACE, CLEAN, GROUP = "text", "label", "_split", "_place", "_clean", "_group"
-OWN_COLUMNS = (TEXT, LABEL, SPLIT, PLACE, CLEAN, GROUP, HAD_BOM)
+TIED, LANGUAGE, SOURCE = "_tied", "_language", "_source"
+OWN_COLUMNS = (TEXT, LABEL, SPLIT, PLACE, CLEAN, GROUP, HAD_BOM, TIED, LANGUAGE, SOURCE)
 
 Labels = Literal["required", "optional", "ignored"]
 
@@ -47,6 +49,14 @@ class Rows:
 
 def user_columns(frame: pd.DataFrame) -> list[str]:
     return [column for column in frame.columns if column not in OWN_COLUMNS]
+
+
+def topics_of(frame: pd.DataFrame) -> np.ndarray:
+    """Each row's topic, or "" for all if the data has no column of a few topics."""
+    for column in columns.named(list(frame.columns), {"topic"}):
+        if frame[column].nunique() <= 30:
+            return frame[column].str.strip().to_numpy(dtype=object)
+    return np.full(len(frame), "", dtype=object)
 
 
 def text_columns(table: Table, options: ReadOptions) -> list[str]:

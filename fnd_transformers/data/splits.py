@@ -8,8 +8,19 @@ import pandas as pd
 
 from fnd_transformers.data.columns import name_key, require_column
 from fnd_transformers.data.dates import day_comes_first, parse_dates
-from fnd_transformers.data.duplicates import connected_groups, equal_pairs, near_duplicate_pairs
-from fnd_transformers.data.reading import CLEAN, GROUP, LABEL, PLACE, SPLIT, TEXT, Rows, has_lost_letters, user_columns
+from fnd_transformers.data.duplicates import connected_groups, copy_groups, equal_pairs
+from fnd_transformers.data.reading import (
+    CLEAN,
+    GROUP,
+    LABEL,
+    PLACE,
+    SPLIT,
+    TEXT,
+    TIED,
+    Rows,
+    has_lost_letters,
+    user_columns,
+)
 from fnd_transformers.errors import UserError, listing
 from fnd_transformers.text.ngrams import hash_strings
 from fnd_transformers.text.normaliser import Normaliser
@@ -21,7 +32,8 @@ _FEWEST_PER_CLASS = 5
 @dataclass
 class Splits:
     frame: pd.DataFrame
-    """The rows in use. `SPLIT` says where each went; `GROUP` is shared by copies and near-copies."""
+    """The rows in use. `SPLIT` says where each went; `GROUP` is shared by copies and near-copies,
+    and `TIED` by all rows that must stay on one side."""
     left_out: dict[str, list[str]]
     """For each reason, the places of the rows that it removed."""
     method: str
@@ -43,15 +55,14 @@ def usable_rows(rows: Rows, normaliser: Normaliser, needs_text: bool = True) -> 
     """The rows that have a label and a text, with their normalised text and their group of copies."""
     frame = rows.frame.assign(**{CLEAN: pd.Series(normaliser.many(rows.frame[TEXT]), rows.frame.index, dtype=object)})
     usable = Splits(frame, {}, "")
-    _leave_out(usable, frame[LABEL] == "", "no usable label")
+    leave_out(usable, frame[LABEL] == "", "no usable label")
     if needs_text:
-        _leave_out(usable, usable.frame[CLEAN] == "", "no text")
-        _leave_out(usable, usable.frame[TEXT].map(has_lost_letters).astype(bool), "letters saved as question marks")
+        leave_out(usable, usable.frame[CLEAN] == "", "no text")
+        leave_out(usable, usable.frame[TEXT].map(has_lost_letters).astype(bool), "letters saved as question marks")
     if usable.frame.empty:
         raise UserError(f"No row of {rows.name} can be used: {', '.join(usable.left_out)}.")
     texts = usable.frame[CLEAN].tolist()
-    pairs = np.vstack([equal_pairs(texts), near_duplicate_pairs(texts)]) if needs_text else equal_pairs([])
-    usable.frame = usable.frame.assign(**{GROUP: connected_groups(len(texts), pairs)})
+    usable.frame = usable.frame.assign(**{GROUP: copy_groups(texts) if needs_text else np.arange(len(texts))})
     return usable
 
 
@@ -68,7 +79,7 @@ def make_splits(
     splits = Splits(usable.frame.copy(), dict(usable.left_out), "")
     given = set(splits.frame[SPLIT]) - {""}
     if fold:
-        _leave_out(splits, splits.frame[SPLIT] == "test", "the data's own test split, which cross-validation spares")
+        leave_out(splits, splits.frame[SPLIT] == "test", "the data's own test split, which cross-validation spares")
     if fold or given == {"train"}:
         splits.frame[SPLIT], given = "", set()
     by_time = by_time and require_column(user_columns(splits.frame), by_time, name)
@@ -77,6 +88,7 @@ def make_splits(
     frame = splits.frame
     _check_classes(frame, name)
     groups = _groups(frame, group_by and require_column(user_columns(frame), group_by, name))
+    frame[TIED] = groups
     # Rows without a split of their own, and the training rows, supply whichever splits are missing.
     free = frame[SPLIT].isin(["", "train"]).to_numpy()
     shares = {split: share for split, share in SHARES.items() if split == "train" or split not in given}
@@ -92,7 +104,7 @@ def make_splits(
         dates = _dates(frame[free], by_time)
         frame.loc[free, SPLIT] = sides = _cut_in_time(dates, groups[free], shares)
         early = (sides != "train") & (dates < dates[sides == "train"].max())
-        _leave_out(
+        leave_out(
             splits,
             early.reindex(frame.index, fill_value=False),
             "from the training period, but grouped with later rows",
@@ -105,11 +117,11 @@ def make_splits(
         splits.method = "the data's own" + (f"; {missing} taken from its training rows ({made})" if missing else "")
     else:
         splits.method = f"fold {fold[0] + 1} of {fold[1]}, {made}" if fold else f"70/10/20, {made}"
-    _check_splits(splits, name)
+    check_splits(splits, name)
     return splits
 
 
-def _leave_out(splits: Splits, unwanted: pd.Series, reason: str) -> None:
+def leave_out(splits: Splits, unwanted: pd.Series, reason: str) -> None:
     if unwanted.any():
         splits.left_out[reason] = splits.frame.loc[unwanted, PLACE].tolist()
         splits.frame = splits.frame[~unwanted].reset_index(drop=True)
@@ -118,12 +130,12 @@ def _leave_out(splits: Splits, unwanted: pd.Series, reason: str) -> None:
 def _drop_copies(splits: Splits, by_time: str | None) -> None:
     frame = splits.frame
     conflicting = frame.groupby(CLEAN)[LABEL].transform("nunique") > 1
-    _leave_out(splits, conflicting & (frame[CLEAN] != ""), "the same text has different labels")
+    leave_out(splits, conflicting & (frame[CLEAN] != ""), "the same text has different labels")
     # The copy that stays is the user's own validation row, else the oldest, else the first.
     frame = splits.frame
     order = _dates(frame, by_time).sort_values(kind="stable").index if by_time else frame.index
     ranked = frame.loc[order].sort_values(SPLIT, key=lambda split: split != "validation", kind="stable")
-    _leave_out(splits, ranked[CLEAN].duplicated().sort_index() & (frame[CLEAN] != ""), "a copy of an earlier row")
+    leave_out(splits, ranked[CLEAN].duplicated().sort_index() & (frame[CLEAN] != ""), "a copy of an earlier row")
 
 
 def _groups(frame: pd.DataFrame, column: str | None) -> np.ndarray:
@@ -182,7 +194,7 @@ def _check_classes(frame: pd.DataFrame, name: str) -> None:
         )
 
 
-def _check_splits(splits: Splits, name: str) -> None:
+def check_splits(splits: Splits, name: str) -> None:
     for split in SHARES:
         present = set(splits[split][LABEL])
         if absent := [label for label in splits.labels if label not in present]:

@@ -1,4 +1,4 @@
-"""Evening out the classes of the training split."""
+"""Evening out the classes and the languages of the training split."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,15 +34,19 @@ def class_weights(labels: np.ndarray, method: str) -> np.ndarray:
     return len(labels) / (len(counts) * counts) if method == "weights" else np.ones(len(counts))
 
 
-def balanced_examples(labels: np.ndarray, method: str, features: Callable[[], Any], seed: int) -> Examples:
+def balanced_examples(
+    labels: np.ndarray, method: str, features: Callable[[], Any], seed: int, languages: np.ndarray | None = None
+) -> Examples:
     """Every row once, and for `oversample` or `smote` enough more to match the largest class."""
     random = np.random.default_rng(seed)
     everything = np.arange(len(labels))
-    first, second, share = [everything], [everything], [np.ones(len(labels))]
-    counts = np.bincount(labels)
+    if languages is not None and method != "none":
+        everything = np.concatenate([everything, *_repeats(labels, languages, random)])
+    first, second, share = [everything], [everything], [np.ones(len(everything))]
+    counts = np.bincount(labels[everything])
     for label in np.flatnonzero(counts < counts.max()) if method in {"oversample", "smote"} else ():
         rows = np.flatnonzero(labels == label)
-        drawn = random.integers(len(rows), size=counts.max() - len(rows))
+        drawn = random.integers(len(rows), size=counts.max() - counts[label])
         first.append(rows[drawn])
         if method == "smote" and len(rows) > 1:
             neighbours = _neighbours(features()[rows])
@@ -52,6 +56,18 @@ def balanced_examples(labels: np.ndarray, method: str, features: Callable[[], An
             second.append(rows[drawn])
             share.append(np.ones(len(drawn)))
     return Examples(np.concatenate(first), np.concatenate(second), np.concatenate(share))
+
+
+def _repeats(labels: np.ndarray, languages: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    """Each class of each language grows to the geometric mean of its size and the largest one's.
+
+    Equal sizes would repeat a small language until it was learned by heart.
+    """
+    _, cells, sizes = np.unique(
+        np.column_stack([labels, languages[: len(labels)]]), axis=0, return_inverse=True, return_counts=True
+    )
+    wanted = np.sqrt(sizes * sizes.max()).astype(int) - sizes
+    return [np.resize(random.permutation(np.flatnonzero(cells == cell)), more) for cell, more in enumerate(wanted)]
 
 
 def _neighbours(features: Any) -> np.ndarray:

@@ -66,7 +66,9 @@ def _resolve(
         del own["vectors"], values["vectors"]
     note_used(own)
     if family == "transformer":
-        values = _with_preset(values, default_encoder)
+        values = _with_preset(values)
+    if family in {"transformer", "frozen"}:
+        values["encoder"] = _encoder(str(values.get("encoder", DEFAULT_ENCODER)), default_encoder)
     if family == "ensemble":
         # Settings that an ensemble lacks reach those of its members that have them.
         passed_on = {key: value for key, value in changes.items() if key not in own}
@@ -88,15 +90,15 @@ def _member(
     return config if "run" in config else _resolve(config, changes, default_encoder, note_used).model_dump(mode="json")
 
 
-def _with_preset(values: dict[str, Any], default_encoder: str) -> dict[str, Any]:
+def _with_preset(values: dict[str, Any]) -> dict[str, Any]:
     import torch
 
     preset = values.get("preset") or ("full" if torch.cuda.is_available() else "fast")
     if preset not in shipped("presets"):
         raise UserError(f"Unknown preset {preset!r}. Choose {' or '.join(shipped('presets'))}.")
-    values = merged(read_yaml(CONFIG_DIR / "presets" / f"{preset}.yaml"), {**values, "preset": preset})
-    encoder = str(values.get("encoder", DEFAULT_ENCODER))
-    encoder = default_encoder if encoder == DEFAULT_ENCODER else encoder
-    if encoder in shipped("models"):
-        encoder = model_config(encoder, default_encoder).get("encoder", encoder)
-    return {**values, "encoder": encoder}
+    return merged(read_yaml(CONFIG_DIR / "presets" / f"{preset}.yaml"), {**values, "preset": preset})
+
+
+def _encoder(name: str, default_encoder: str) -> str:
+    name = default_encoder if name == DEFAULT_ENCODER else name
+    return model_config(name, default_encoder).get("encoder", name) if name in shipped("models") else name

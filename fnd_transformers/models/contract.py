@@ -1,5 +1,6 @@
 """What every model family offers. Nothing outside `models/` asks which family it holds."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ _FAMILIES = {
     "transformer": "transformer.model.TransformerModel",
     "onnx": "transformer.onnx.OnnxModel",
     "neural": "neural.model.NeuralModel",
+    "frozen": "transformer.frozen.FrozenModel",
     "classical": "classical.ClassicalModel",
     "ensemble": "ensemble.EnsembleModel",
 }
@@ -38,10 +40,19 @@ class Inputs:
 
     texts: list[str]
     context: Any = None
+    origin: "tuple[Inputs, np.ndarray] | None" = field(default=None, repr=False)
+    """For a part: the whole, and its rows there. What needs no labels is computed once, on the whole."""
     _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def part(self, rows: np.ndarray) -> "Inputs":
+        return Inputs([self.texts[n] for n in rows], None if self.context is None else self.context[rows], (self, rows))
+
+    @property
+    def whole(self) -> "Inputs":
+        return self.origin[0] if self.origin else self
 
     def derived(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something from these texts once, however many models ask for it."""
@@ -74,6 +85,12 @@ class Job:
     workdir: Path
     seed: int
     fingerprint: str = ""
+    groups: np.ndarray | None = None
+    """For the training rows, then the validation rows: those with equal values stay in one fold."""
+    languages: np.ndarray | None = None
+    """For the same rows, where there are several."""
+    deadline: float = math.inf
+    """On the clock of `time.monotonic`."""
 
 
 @dataclass
@@ -84,6 +101,9 @@ class Fit:
     curves: dict[str, list[dict[str, float]]] = field(default_factory=dict)
     held_out_logits: np.ndarray | None = None
     """For a model that fits on the validation rows: each row's logits from a fit that did not see it."""
+
+    def validation_logits(self, model: "Model[Any]", job: Job) -> np.ndarray:
+        return model.logits(job.validation) if self.held_out_logits is None else self.held_out_logits
 
 
 class Model(ABC, Generic[S]):
@@ -117,14 +137,18 @@ class Model(ABC, Generic[S]):
         """The spans of each raw text that reach the model. None where all of it does."""
         return [None] * len(inputs)
 
+    def seconds_needed(self, job: Job) -> float:
+        """About how long `fit` would take here. Zero for a model that is quick, or that cannot tell."""
+        return 0.0
+
     def calibrate(self, temperature: float) -> None:
         self.temperature = temperature
 
     def exported(self, workdir: Path, int8: bool) -> "Model[Any]":
         """An equivalent that predicts without torch. It may keep files in `workdir` until it is saved."""
         raise UserError(
-            f"{self.spec.name} cannot be exported. Export is for encoders without context or a character CNN, "
-            "and for ensembles of those and classical models. Use this model as it is."
+            f"{self.spec.name} cannot be exported. Export is for fine-tuned encoders without context or a character "
+            "CNN, and for ensembles of those and classical models. Use this model as it is."
         )
 
     def specs(self) -> list[Spec]:

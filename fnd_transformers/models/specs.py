@@ -1,12 +1,22 @@
 """The settings of each model family, as the files in `configs/models/` spell them."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from fnd_transformers.config import Schema
 
+
+def _minutes(value: Any) -> Any:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|m|min|h)", str(value).strip().lower())
+    return float(match[1]) * {"s": 1 / 60, "h": 60}.get(match[2], 1) if match else value
+
+
+Minutes = Annotated[PositiveFloat, BeforeValidator(_minutes)]
+"""A number of minutes, which may be typed as `90s`, `20m` or `2h`."""
 Share = Annotated[float, Field(ge=0, lt=1)]
 Step = Literal["lowercase", "homophones", "punctuation", "stop_words", "lemmas", "stems"]
 
@@ -33,16 +43,17 @@ class WordsSpec(Schema):
 
 
 class FeatureBlock(Schema):
-    unit: Literal["words", "characters", "vectors"]
+    unit: Literal["words", "characters", "edges", "length", "vectors"]
     ngrams: tuple[PositiveInt, PositiveInt] = (1, 1)
-    weighting: Literal["tfidf", "counts"] = "tfidf"
+    weighting: Literal["tfidf", "counts", "ratios"] = "tfidf"
+    """`ratios`: presence, times how unevenly the n-gram falls among the training classes."""
+    scale: PositiveFloat = 1.0
     max_features: PositiveInt = 200_000
     pooling: Literal["sum", "mean"] = "mean"
     size: PositiveInt = 300
 
 
-class ClassicalSpec(LearnerSpec, WordsSpec):
-    features: list[FeatureBlock] = []
+class EstimatorSpec(LearnerSpec):
     estimator: Literal[
         "svm", "logreg", "naive-bayes", "knn", "decision-tree", "random-forest", "gradient-boosting", "adaboost", "mlp"
     ]
@@ -50,11 +61,20 @@ class ClassicalSpec(LearnerSpec, WordsSpec):
     """Passed to the estimator."""
     context_weight: PositiveFloat = 0.4
     """A text's features have length 1, and context at full size would drown them."""
+
+
+class ClassicalSpec(EstimatorSpec, WordsSpec):
+    features: list[FeatureBlock] = []
     select: PositiveInt | None = None
     """Keep only this many n-grams, those that best tell the training classes apart."""
 
 
-class TorchSpec(LearnerSpec):
+class LengthSpec(Schema):
+    max_length: Annotated[int, Field(ge=8)] | Literal["auto"] = 256
+    long_text: Literal["head", "head-tail", "windows"] = "head"
+
+
+class TorchSpec(LearnerSpec, LengthSpec):
     epochs: PositiveFloat | Literal["auto"] = 10
     batch_size: PositiveInt = 16
     accumulation: PositiveInt = 1
@@ -65,8 +85,6 @@ class TorchSpec(LearnerSpec):
     patience: PositiveInt = 4
     """Validation checks without a better macro-F1 before training stops."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
-    max_length: Annotated[int, Field(ge=8)] | Literal["auto"] = 256
-    long_text: Literal["head", "head-tail", "windows"] = "head"
     training_arguments: dict[str, Any] = {}
 
 
@@ -75,12 +93,20 @@ class Convolution(Schema):
     widths: list[PositiveInt] = [3]
 
 
-class TransformerSpec(TorchSpec):
+class EncoderSpec(Spec, LengthSpec):
     encoder: str
     tokenizer_type: str | None = None
     """A model type whose tokenizer class to use, for a repository that names the wrong one."""
-    preset: Literal["fast", "full"]
     layers: PositiveInt | None = None
+
+
+class FrozenSpec(EstimatorSpec, EncoderSpec):
+    pooled_layers: PositiveInt = 5
+    """The last so many of the layers that are kept are averaged."""
+
+
+class TransformerSpec(TorchSpec, EncoderSpec):
+    preset: Literal["fast", "full"]
     token_budget: PositiveInt = 2_000_000
     """What `auto` spends over all epochs."""
     longest: PositiveInt = 512
@@ -126,34 +152,52 @@ class NeuralSpec(TorchSpec, WordsSpec):
 
 
 class EnsembleSpec(Spec):
-    members: list[dict[str, Any]] = Field(min_length=2)
+    members: list[dict[str, Any]] = Field(min_length=1)
     """Each is a model's settings, or `{"run": folder}` for a finished run."""
     combine: Literal["soft-vote", "hard-vote", "linear", "xgboost"] = "linear"
     keep: PositiveInt | None = None
     """Combine only this many members, the best on validation."""
+    cross_validation: Annotated[int, Field(ge=2)] | None = None
+    """Combine by out-of-fold predictions on the training and validation rows, then fit the members on all of them."""
+    time_budget: Minutes | None = None
+    """A member is skipped if it would not finish in time. The first always trains."""
+
+    @model_validator(mode="after")
+    def _folds_need_no_validation(self) -> "EnsembleSpec":
+        if self.cross_validation and any(m.get("family") not in {"classical", "frozen"} for m in self.members):
+            raise ValueError("cross_validation takes only classical and frozen members, and no finished run")
+        return self
 
 
 SPECS: dict[str, type[Spec]] = {
     "transformer": TransformerSpec,
     "neural": NeuralSpec,
+    "frozen": FrozenSpec,
     "classical": ClassicalSpec,
     "ensemble": EnsembleSpec,
 }
 
 
+def parts_of(spec: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The settings of each model inside an ensemble, at any depth, or of the model itself."""
+    if "members" not in spec:
+        yield spec
+    for member in spec.get("members", ()):
+        yield from parts_of(member)
+
+
 def reads_text(spec: dict[str, Any]) -> bool:
     """False for a model of context alone."""
-    if spec.get("family") == "ensemble":
-        return any(reads_text(member) for member in spec["members"])
-    return spec.get("family") != "classical" or bool(spec["features"])
+    return any(part.get("family") != "classical" or part["features"] for part in parts_of(spec))
 
 
 def holds_training_rows(spec: dict[str, Any]) -> bool:
-    return spec.get("estimator") == "knn" or any(map(holds_training_rows, spec.get("members", ())))
+    return any(part.get("estimator") == "knn" for part in parts_of(spec))
 
 
 def side_files(spec: dict[str, Any]) -> list[Path]:
     """The files, beside the data, whose content decides a model."""
-    paths = [Path(spec[key]).expanduser() for key in ("vectors", "stop_words") if spec.get(key)]
-    paths += [Path(spec["run"], "metrics.json")] if "run" in spec else []
-    return [*filter(Path.is_file, paths), *(path for member in spec.get("members", ()) for path in side_files(member))]
+    parts = list(parts_of(spec))
+    paths = [Path(part[key]).expanduser() for part in parts for key in ("vectors", "stop_words") if part.get(key)]
+    paths += [Path(part["run"], "metrics.json") for part in parts if "run" in part]
+    return list(filter(Path.is_file, paths))

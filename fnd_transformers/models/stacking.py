@@ -4,13 +4,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
+from fnd_transformers.evaluation.metrics import macro_f1
 from fnd_transformers.models.balance import class_weights
 
 _BOOSTER = "stacker.ubj"
 # In rows' worth of evidence: how firmly the weights start out equal.
 _PRIOR = 2.0
+# Macro-F1 is made smooth by counting sharpened probabilities, so that no single row places the threshold.
+_SHARPNESS = 5
+_LEAST_SAY = 0.05
 
 
 class Stacker:
@@ -19,12 +23,14 @@ class Stacker:
     It starts from their mean and learns corrections, so that a small validation split cannot make it wild.
     """
 
-    def __init__(self, weights: np.ndarray, booster: Any = None) -> None:
+    def __init__(self, weights: np.ndarray, shifts: np.ndarray, booster: Any = None) -> None:
         self.weights = weights
+        self.shifts = shifts
         self.booster = booster
 
     @classmethod
-    def fit(cls, members: np.ndarray, truth: np.ndarray, boosted: bool, seed: int) -> "Stacker":
+    def fit(cls, members: np.ndarray, truth: np.ndarray, boosted: bool, shifted: bool, seed: int) -> "Stacker":
+        """`shifted` also moves the threshold between the classes to where macro-F1 is highest."""
         from scipy.optimize import minimize
 
         _, present = np.unique(truth, return_inverse=True)
@@ -35,14 +41,28 @@ class Stacker:
             fitted = log_softmax(np.einsum("rmc,m->rc", members, weights), axis=1)[np.arange(len(truth)), truth]
             return float(-importance @ fitted + _PRIOR * ((weights - equal) ** 2).sum())
 
-        stacker = cls(minimize(loss, equal, bounds=[(0, None)] * len(equal)).x)
+        stacker = cls(minimize(loss, equal, bounds=[(0, None)] * len(equal)).x, np.zeros(members.shape[2]))
         if boosted:
             import xgboost
 
             settings = {"objective": "multi:softprob", "num_class": members.shape[2], "seed": seed}
             settings |= {"max_depth": 2, "eta": 0.05, "min_child_weight": 5, "lambda": 10}
             stacker.booster = xgboost.train(settings, stacker._matrix(members, label=truth, weight=importance), 40)
+        if shifted:
+            logits, classes = stacker.logits(members), np.eye(members.shape[2])[truth]
+
+            def shortfall(shifts: np.ndarray) -> float:
+                confusion = classes.T @ softmax(_SHARPNESS * (logits + shifts), axis=1)
+                return float(shifts @ shifts - len(truth) * macro_f1(confusion))
+
+            stacker.shifts = minimize(shortfall, stacker.shifts).x
         return stacker
+
+    def drop_unused(self) -> np.ndarray:
+        """Forget the members that have next to no say, and return which remain."""
+        used = (self.weights >= _LEAST_SAY * self.weights.max()) | (self.booster is not None)
+        self.weights = self.weights[used]
+        return used
 
     def _linear(self, members: np.ndarray) -> np.ndarray:
         return np.einsum("rmc,m->rc", members, self.weights)
@@ -54,18 +74,19 @@ class Stacker:
 
     def logits(self, members: np.ndarray) -> np.ndarray:
         if self.booster is None:
-            return self._linear(members)
-        return self.booster.predict(self._matrix(members), output_margin=True)
+            return self._linear(members) + self.shifts
+        return self.booster.predict(self._matrix(members), output_margin=True) + self.shifts
 
-    def save(self, folder: Path) -> list[float]:
+    def save(self, folder: Path) -> dict[str, list[float]]:
         if self.booster is not None:
             self.booster.save_model(folder / _BOOSTER)
-        return self.weights.tolist()
+        return {"weights": self.weights.tolist(), "shifts": self.shifts.tolist()}
 
     @classmethod
-    def load(cls, folder: Path, weights: list[float], boosted: bool) -> "Stacker":
-        if not boosted:
-            return cls(np.array(weights))
-        import xgboost
+    def load(cls, folder: Path, state: dict[str, list[float]], boosted: bool) -> "Stacker":
+        stacker = cls(np.array(state["weights"]), np.array(state["shifts"]))
+        if boosted:
+            import xgboost
 
-        return cls(np.array(weights), xgboost.Booster(model_file=folder / _BOOSTER))
+            stacker.booster = xgboost.Booster(model_file=folder / _BOOSTER)
+        return stacker

@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from fnd_transformers.models.specs import parts_of
 from fnd_transformers.reports.environment import render
 from fnd_transformers.reports.tables import score_rows
 
@@ -13,7 +14,7 @@ _NOT_SETTINGS = {"name", "description", "source", "chosen"}
 
 def render_card(metrics: dict[str, Any], audit: dict[str, Any], spec: dict[str, Any], plain_pipeline: bool) -> str:
     data, test = metrics["data"], metrics["test"]
-    encoders = [str(part["encoder"]) for part in (spec, *spec.get("members", ())) if "encoder" in part]
+    encoders = dict.fromkeys(str(part["encoder"]) for part in parts_of(spec) if "encoder" in part)
     results = [
         {"type": "f1", "name": "Macro-F1", "value": round(test["macro_f1"], 4)},
         {"type": "accuracy", "name": "Accuracy", "value": round(test["accuracy"], 4)},

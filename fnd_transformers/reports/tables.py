@@ -16,6 +16,8 @@ def score_rows(metrics: dict[str, Any]) -> Table:
     name = metrics["model"]
     scored = [(name, metrics["test"], metrics.get("validation"))]
     scored += [(f"{name}, {how}", metrics[key], None) for key, how in _HARDER.items() if key in metrics]
+    parts = max((metrics["test"][key] for key in ("per_language", "per_corpus")), key=len)
+    scored += [(f"{name}, on {part}", scores, None) for part, scores in parts.items()]
     baselines = metrics["baselines"]
     scored += [
         (title, baselines[key], baselines[key].get("validation"))

@@ -65,7 +65,7 @@ class Service:
 
     def _best_suited(self, text: str) -> str:
         script = main_script(text)
-        known = {name: detector.manifest.familiarity for name, detector in self.detectors.items()}
+        known = {name: detector.manifest.standard_for(text).familiarity for name, detector in self.detectors.items()}
         suited = [name for name in known if script in known[name].scripts] or list(known)
         return suited[0] if len(suited) == 1 else max(suited, key=lambda name: known[name].known_share(text))
 

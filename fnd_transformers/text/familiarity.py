@@ -56,7 +56,7 @@ class Familiarity(Schema):
         if script is None:
             return "the text has no words" if text else "the text is empty"
         if script not in self.scripts:
-            return f"the text is in another script than the training text ({' and '.join(self.scripts)})"
+            return "the text is in another script than the training text"
         if self.known_share(text) < self.least_known:
             return "few of the text's words occur in the training text: it may be in another language"
         return None

@@ -41,6 +41,8 @@ def trained(tmp_path_factory, encoder):
         config, changes = read_yaml(shipped("models")[name]), {}
         if config.get("family") == "transformer" or name == "stack":
             changes = {**TINY, "encoder": str(encoder()), "epochs": 14, "learning_rate": 1e-3}
+        elif name in {"frozen", "best"}:
+            changes = {**TINY, "encoder": str(encoder()), "epochs": 1}
         elif name.startswith("esan"):
             changes = {"epochs": 12, "batch_size": 16, "learning_rate": 3e-3}
         model = model_for(name, lang, classes, encoder(), **changes)

@@ -1,5 +1,6 @@
 """What the encoder and neural families share: a network, its context branch, and batched prediction."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
@@ -29,13 +30,19 @@ class TorchModel(Model[S]):
         reuse_freed_memory()
 
     def logits(self, inputs: Inputs) -> np.ndarray:
-        rows, where = self.network.encode(inputs), device()
-        network = self.network.to(where).eval()
-        costs = np.array([network.cost(row) for row in rows])
-        logits = np.empty((len(rows), len(self.task.labels)), dtype=np.float32)
-        mixed = where.type == "cuda" and training_precision("auto") == "bf16"
-        with torch.inference_mode(), torch.autocast(where.type, torch.bfloat16, enabled=mixed):
-            for places in batches_by_cost(costs, _BATCH_TOKENS[where.type]):
-                batch = send_to_device(network.collate([rows[place] for place in places]), where)
-                logits[places] = network(batch)["logits"].cpu().numpy()
-        return logits
+        return outputs_of(self.network, inputs, len(self.task.labels))
+
+
+def outputs_of(network: Network, inputs: Inputs, width: int, done: Callable[[int], object] = int) -> np.ndarray:
+    """A row for each text. `done` is told how many more are finished."""
+    rows, where = network.encode(inputs), device()
+    network.to(where).eval()
+    costs = np.array([network.cost(row) for row in rows])
+    outputs = np.empty((len(rows), width), dtype=np.float32)
+    mixed = where.type == "cuda" and training_precision("auto") == "bf16"
+    with torch.inference_mode(), torch.autocast(where.type, torch.bfloat16, enabled=mixed):
+        for places in batches_by_cost(costs, _BATCH_TOKENS[where.type]):
+            batch = send_to_device(network.collate([rows[place] for place in places]), where)
+            outputs[places] = network(batch)["logits"].cpu().numpy()
+            done(len(places))
+    return outputs

@@ -85,7 +85,9 @@ def build_trainer(
     rates: dict[str, float | None] | None = None,
 ) -> transformers.Trainer:
     """`rows` are the encoded training rows, then the validation rows. `rates` maps a part of a name to a rate."""
-    examples = balanced_examples(job.train_labels, spec.balance, lambda: _neighbourhood(task, job), job.seed)
+    examples = balanced_examples(
+        job.train_labels, spec.balance, lambda: _neighbourhood(task, job), job.seed, job.languages
+    )
     held_out = len(job.train) + np.arange(len(job.validation))
     labels = np.concatenate([job.train_labels, job.validation_labels])
     costs = np.array([network.cost(row) for row in rows])
@@ -95,7 +97,7 @@ def build_trainer(
 
     arguments = _arguments(spec, job, len(examples.first), _parts(spec.batch_size, costs.mean()))
     optimiser, options = transformers.Trainer.get_optimizer_cls_and_kwargs(arguments, network)
-    weights = torch.tensor(class_weights(job.train_labels, spec.balance), dtype=torch.float32)
+    weights = torch.tensor(class_weights(labels[examples.first], spec.balance), dtype=torch.float32)
     # The Trainer applies its own smoothing only to its own loss.
     smoothing, arguments.label_smoothing_factor = arguments.label_smoothing_factor, 0.0
     network.to(arguments.device)
@@ -215,8 +217,7 @@ def _neighbourhood(task: Task, job: Job) -> Any:
     from fnd_transformers.models.specs import FeatureBlock, WordsSpec
     from fnd_transformers.models.words import Words
 
-    words = Words(WordsSpec(), task, [])
-    return Features.fit([FeatureBlock(unit="words")], words, job.train, None, job.seed, []).of(job.train)
+    return Features.without_labels([FeatureBlock(unit="words")], Words(WordsSpec(), task, []), job.train)
 
 
 def _last_checkpoint(folder: Path) -> Path | None:

@@ -42,7 +42,7 @@ class NeuralModel(TorchModel[NeuralSpec]):
         torch.manual_seed(job.seed)
         self.words = Words.fit(spec, self.task, job.train, fit.notes)
         if spec.features:
-            self.features = Features.fit(spec.features, self.words, job.train, spec.vectors, job.seed, fit.notes)
+            self.features = Features.fit(spec.features, self.words, job, spec.vectors, fit.notes)
             self._build()
         else:
             self._start_from_vectors(job, fit)

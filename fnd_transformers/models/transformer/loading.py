@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,7 +11,11 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 from transformers.utils import logging
 
 from fnd_transformers.errors import UserError, first_line
-from fnd_transformers.models.specs import TransformerSpec
+from fnd_transformers.models.contract import Task
+from fnd_transformers.models.specs import EncoderSpec
+from fnd_transformers.models.transformer.packed import first_position
+from fnd_transformers.models.transformer.reader import Reader
+from fnd_transformers.models.transformer.tokenizer import put_normaliser_first
 
 
 @contextmanager
@@ -26,11 +32,24 @@ def quietly() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-def load_pretrained(spec: TransformerSpec, labels: list[str]) -> tuple[Any, Any, int]:
-    """The encoder under a new head, its tokenizer, and how many layers it has in all."""
+@dataclass
+class Pretrained:
+    model: Any
+    """The encoder's first layers, under a new head."""
+    reader: Reader
+    unknown_id: int
+    all_layers: int
+    longest: int
+    """The most tokens that it can read at once."""
+
+
+def load_pretrained(
+    spec: EncoderSpec, task: Task, dropout: float | None = None, attention_dropout: float | None = None
+) -> Pretrained:
+    labels = task.labels
     names = {"id2label": dict(enumerate(labels)), "label2id": {label: n for n, label in enumerate(labels)}}
-    rates = dict.fromkeys(("hidden_dropout_prob", "dropout"), spec.dropout)
-    rates |= dict.fromkeys(("attention_probs_dropout_prob", "attention_dropout"), spec.attention_dropout)
+    rates = dict.fromkeys(("hidden_dropout_prob", "dropout"), dropout)
+    rates |= dict.fromkeys(("attention_probs_dropout_prob", "attention_dropout"), attention_dropout)
     try:
         with quietly():
             config = AutoConfig.from_pretrained(spec.encoder, trust_remote_code=False)
@@ -58,10 +77,22 @@ def load_pretrained(spec: TransformerSpec, labels: list[str]) -> tuple[Any, Any,
         raise UserError(f"{spec.encoder!r} has no tokenizer files that `tokenizers` can read. Add its tokenizer.json.")
     if config.pad_token_id is None:
         raise UserError(f"{spec.encoder!r} has no padding token, so it is not an encoder. See `fnd list models`.")
-    return model, tokenizer, layers
+    longest = min(getattr(config, "max_position_embeddings", 512) - first_position(config), tokenizer.model_max_length)
+    if spec.max_length != "auto" and spec.max_length > longest:
+        raise UserError(f"{spec.name} reads at most {longest} tokens. Lower --max-length, or use --long-text windows.")
+    put_normaliser_first(tokenizer.backend_tokenizer, task.normaliser, tokenizer.all_special_tokens)
+    special_tokens = {role: str(token) for role, token in tokenizer.special_tokens_map.items()}
+    reader = Reader(tokenizer.backend_tokenizer, special_tokens, spec)
+    return Pretrained(model, reader, tokenizer.unk_token_id, layers, longest)
 
 
-def load_finetuned(folder: Any) -> Any:
+def save_encoder(model: Any, reader: Reader, folder: Path) -> None:
+    with quietly():
+        model.save_pretrained(folder, save_original_format=False)
+    reader.save(folder)
+
+
+def load_encoder(folder: Any) -> Any:
     with quietly():
         return AutoModelForSequenceClassification.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False

@@ -10,7 +10,6 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import set_seed
 
-from fnd_transformers.errors import UserError
 from fnd_transformers.models.contract import Fit, Inputs, Job, Model, Task
 from fnd_transformers.models.network.branches import Branch, TokenBranch
 from fnd_transformers.models.network.hardware import training_precision
@@ -19,16 +18,18 @@ from fnd_transformers.models.neural.sequence import CharacterBranch
 from fnd_transformers.models.specs import OnnxSpec, TransformerSpec
 from fnd_transformers.models.transformer import budget, tokenizer
 from fnd_transformers.models.transformer.embeddings import add_rows, only_rows
-from fnd_transformers.models.transformer.loading import load_finetuned, load_pretrained, quietly
+from fnd_transformers.models.transformer.loading import load_encoder, load_pretrained, save_encoder
 from fnd_transformers.models.transformer.lora import with_adapters
 from fnd_transformers.models.transformer.onnx import OnnxModel
-from fnd_transformers.models.transformer.packed import can_pack, first_position, packed_logits
+from fnd_transformers.models.transformer.packed import can_pack, packed_logits
 from fnd_transformers.models.transformer.reader import Reader
 from fnd_transformers.runtime import say
 from fnd_transformers.text.normaliser import Span
 
 _SIDE_BRANCHES = "branches.safetensors"
 _SIDE_LEARNING_RATE = 2e-3
+# In forward passes: a training step with its update, and the passes over the validation rows.
+_PASSES_IN_A_STEP, _CHECKS = 3.5, 7
 
 
 class EncoderBranch(TokenBranch):
@@ -76,10 +77,6 @@ class TransformerModel(TorchModel[TransformerSpec]):
         layers = self._start_from_pretrained(job, fit)
         model = self.encoder.model
         rows = self.network.encode(job.train) + self.network.encode(job.validation)
-        if spec.epochs == "auto":
-            tokens = sum(self.network.cost(row) for row in rows[: len(job.train)])
-            steps = math.ceil(len(job.train) / (spec.batch_size * spec.accumulation))
-            spec.epochs = budget.choose_epochs(tokens, steps, spec.token_budget)
         spec.precision = training_precision(spec.precision)  # type: ignore[assignment]
         other = "full trains every layer" if spec.preset == "fast" else "fast trains a few layers, and suits a CPU"
         say(
@@ -102,35 +99,36 @@ class TransformerModel(TorchModel[TransformerSpec]):
 
     def _start_from_pretrained(self, job: Job, fit: Fit) -> int:
         spec = self.spec
-        model, pretrained, layers = load_pretrained(spec, self.task.labels)
-        backend, unknown_id = pretrained.backend_tokenizer, pretrained.unk_token_id
-        special_tokens = {role: str(token) for role, token in pretrained.special_tokens_map.items()}
-        tokenizer.put_normaliser_first(backend, self.task.normaliser, pretrained.all_special_tokens)
-        reader = Reader(backend, special_tokens, spec)
+        pretrained = load_pretrained(spec, self.task, spec.dropout, spec.attention_dropout)
+        model, reader, unknown_id = pretrained.model, pretrained.reader, pretrained.unknown_id
         rate = tokenizer.unknown_rate(reader.ids(job.train), unknown_id)
         say(f"Unknown tokens in the training text: {rate:.1%}.")
         self._learned_pieces = rate > tokenizer.HIGH_UNKNOWN_RATE
         if self._learned_pieces:
-            size = backend.get_vocab_size()
-            backend = tokenizer.with_learned_pieces(backend, job.train.texts, unknown_id)
-            reader = Reader(backend, special_tokens, spec)
+            size = reader.backend.get_vocab_size()
+            backend = tokenizer.with_learned_pieces(reader.backend, job.train.texts, unknown_id)
+            reader = Reader(backend, reader.special_tokens, spec)
             add_rows(model, backend.get_vocab_size())
             remaining = tokenizer.unknown_rate(reader.ids(job.validation), unknown_id)
             fit.notes.append(
                 f"{spec.name} could not read {rate:.0%} of the training tokens, so {backend.get_vocab_size() - size:,} "
                 f"word pieces were learned from the training text. {remaining:.1%} of validation tokens stay unknown."
             )
-        positions = getattr(model.config, "max_position_embeddings", 512) - first_position(model.config)
-        limit = min(positions, pretrained.model_max_length)
         if spec.max_length == "auto":
             lengths = [len(ids) + 2 for ids in reader.ids(job.train)]
-            spec.max_length = budget.choose_length(lengths, spec.token_budget, min(limit, spec.longest))
-        elif spec.max_length > limit:
-            raise UserError(
-                f"{spec.name} reads at most {limit} tokens. Lower --max-length, or use --long-text windows."
-            )
+            spec.max_length = budget.choose_length(lengths, spec.token_budget, min(pretrained.longest, spec.longest))
         self._build(model, reader)
-        return layers
+        if spec.epochs == "auto":
+            tokens = sum(map(self.encoder.cost, reader.pieces(job.train)))
+            steps = math.ceil(len(job.train) / (spec.batch_size * spec.accumulation))
+            spec.epochs = budget.choose_epochs(tokens, steps, spec.token_budget)
+        return pretrained.all_layers
+
+    def seconds_needed(self, job: Job) -> float:
+        trial = TransformerModel(self.spec.model_copy(), self.task)
+        trial._start_from_pretrained(job, Fit())
+        passes = _PASSES_IN_A_STEP * float(trial.spec.epochs) * len(job.train) + _CHECKS * len(job.validation)
+        return passes * budget.seconds_per_text(trial.logits, job.train)
 
     def _build(self, model: Any, reader: Reader) -> None:
         self.encoder = EncoderBranch(model, reader)
@@ -174,15 +172,13 @@ class TransformerModel(TorchModel[TransformerSpec]):
         return {name: value for name, value in self.network.state_dict().items() if ".encoder.model." not in name}
 
     def _save(self, folder: Path) -> dict[str, Any]:
-        with quietly():
-            self.encoder.model.save_pretrained(folder, save_original_format=False)
-        self.encoder.reader.save(folder)
+        save_encoder(self.encoder.model, self.encoder.reader, folder)
         if side := self._side_weights():
             save_file(side, folder / _SIDE_BRANCHES)
         return {}
 
     def _load(self, folder: Path, state: dict[str, Any]) -> None:
-        self._build(load_finetuned(folder), Reader.load(folder, self.spec))
+        self._build(load_encoder(folder), Reader.load(folder, self.spec))
         if side := self._side_weights():
             saved = load_file(folder / _SIDE_BRANCHES)
             self.network.load_state_dict({name: saved[name] for name in side}, strict=False)

@@ -1,5 +1,7 @@
 """A BERT-style classifier's forward pass with no padding. It gives the stock model's logits and gradients."""
 
+from collections import deque
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
@@ -24,28 +26,38 @@ def first_position(config: Any) -> int:
 
 
 def packed_logits(model: Any, ids: torch.Tensor, lengths: list[int], checkpointing: bool = False) -> torch.Tensor:
-    """All tokens of the batch go through each layer as one matrix. Only attention tells the texts apart."""
+    # The head reads the first token alone, so the last layer computes no other.
+    (hidden,) = deque(packed_states(model, ids, lengths, ends_on_first=True, checkpointing=checkpointing), maxlen=1)
+    firsts = hidden[: len(lengths), None]
+    if model.config.model_type == "bert":
+        return model.classifier(model.dropout(model.base_model.pooler(firsts)))
+    return model.classifier(firsts)
+
+
+def packed_states(
+    model: Any, ids: torch.Tensor, lengths: list[int], *, ends_on_first: bool = False, checkpointing: bool = False
+) -> Iterator[torch.Tensor]:
+    """Each layer's output: all tokens of the batch as one matrix, perhaps with blank rows after them.
+
+    Only attention tells the texts apart.
+    """
     base = model.base_model
     real = torch.arange(ids.shape[1]) < torch.tensor(lengths)[:, None]
     texts, places = (index.to(ids.device) for index in real.nonzero(as_tuple=True))
     tokens = ids[texts, places][None]
     positions = places[None] + first_position(model.config)
     hidden = base.embeddings(input_ids=tokens, position_ids=positions, token_type_ids=torch.zeros_like(tokens))[0]
-    count = len(lengths)
     if _loops_over_texts(ids) and (filler := -len(hidden) % _ROW_MULTIPLE):
         hidden, lengths = functional.pad(hidden, (0, 0, 0, filler)), [*lengths, filler]
     layout = _Runs(lengths) if _loops_over_texts(ids) else _Padded(real.to(ids.device), texts, places)
     firsts = torch.tensor([0, *lengths[:-1]]).cumsum(0).to(ids.device)
     for layer in base.encoder.layer:
-        # The head reads the first token alone, so the last layer computes no other.
-        wanted = firsts if layer is base.encoder.layer[-1] else None
+        wanted = firsts if ends_on_first and layer is base.encoder.layer[-1] else None
         if checkpointing and model.training:
             hidden = torch.utils.checkpoint.checkpoint(_layer, layer, hidden, layout, wanted, use_reentrant=False)
         else:
             hidden = _layer(layer, hidden, layout, wanted)
-    if model.config.model_type == "bert":
-        return model.classifier(model.dropout(base.pooler(hidden[:count, None])))
-    return model.classifier(hidden[:count, None])
+        yield hidden
 
 
 def _loops_over_texts(ids: torch.Tensor) -> bool:

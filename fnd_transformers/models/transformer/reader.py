@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from fnd_transformers.models.contract import Inputs
 from fnd_transformers.models.long_text import cut, spans_read
-from fnd_transformers.models.specs import TransformerSpec
+from fnd_transformers.models.specs import LengthSpec
 from fnd_transformers.text.normaliser import Span
 
 # An Encoding takes some hundred bytes a token, so only this many are held at once.
@@ -16,11 +16,12 @@ _TEXTS_AT_ONCE = 1024
 
 
 class Reader:
-    def __init__(self, backend: Tokenizer, special_tokens: dict[str, str], spec: TransformerSpec) -> None:
+    def __init__(self, backend: Tokenizer, special_tokens: dict[str, str], spec: LengthSpec) -> None:
         backend.no_truncation()
         backend.no_padding()
         backend.encode_special_tokens = True
         self.backend, self.special_tokens, self.spec = backend, special_tokens, spec
+        self._key = object()
         framed = backend.encode("a")
         inside = [place for place, special in enumerate(framed.special_tokens_mask) if not special]
         self._before, self._after = framed.ids[: inside[0]], framed.ids[inside[-1] + 1 :]
@@ -33,7 +34,7 @@ class Reader:
         """Every token of each text, with no special ones."""
         encode = self.backend.encode_batch_fast
         return inputs.derived(
-            ("tokens", self.backend),
+            self._key,
             lambda: [text.ids for texts in _slices(inputs.texts) for text in encode(texts, add_special_tokens=False)],
         )
 
@@ -63,7 +64,7 @@ class Reader:
         (folder / "tokenizer_config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
 
     @classmethod
-    def load(cls, folder: Path, spec: TransformerSpec) -> "Reader":
+    def load(cls, folder: Path, spec: LengthSpec) -> "Reader":
         config = json.loads((folder / "tokenizer_config.json").read_text(encoding="utf-8"))
         special_tokens = {role: token for role, token in config.items() if role.endswith("_token")}
         return cls(Tokenizer.from_file(str(folder / "tokenizer.json")), special_tokens, spec)

@@ -1,0 +1,2 @@
+combine: [linear, xgboost, soft-vote]
+keep: [null, 2, 3]
