@@ -5,5 +5,5 @@ members:
   - family: ensemble
     name: cross-validated stack
     cross_validation: 5
-    members: [nb-svm, {extends: svm, parameters: {tol: 0.01}}, style, frozen]
+    members: [nb-svm, {extends: svm, parameters: {tol: 0.01}}, naive-bayes, style, frozen]
   - transformer

@@ -15,7 +15,7 @@ from fnd_transformers.evaluation.calibration import fit_temperature
 from fnd_transformers.evaluation.metrics import confusion_matrix, macro_f1
 from fnd_transformers.files import read_json
 from fnd_transformers.models.contract import Fit, Inputs, Job, Model, build_model, load_model, spec_from
-from fnd_transformers.models.folds import Folds
+from fnd_transformers.models.folds import Folds, deal_folds
 from fnd_transformers.models.specs import EnsembleSpec, Spec
 from fnd_transformers.models.stacking import Stacker
 from fnd_transformers.runtime import main_process_says, say
@@ -134,7 +134,7 @@ class EnsembleModel(Model[EnsembleSpec]):
         fit = partial(Stacker.fit, boosted=self.spec.combine == "xgboost", shifted=shifted, seed=seed)
         self.stacker = fit(predictions, truth)
         held_out = np.empty((len(truth), predictions.shape[2]))
-        folds = np.argsort(np.argsort(truth, kind="stable")) % _STACKER_FOLDS
+        folds = deal_folds(truth, np.arange(len(truth)), _STACKER_FOLDS, seed)
         for inside in (folds == fold for fold in np.unique(folds)):
             held_out[inside] = fit(predictions[~inside], truth[~inside]).logits(predictions[inside])
         return held_out

@@ -11,21 +11,23 @@ from fnd_transformers.errors import UserError
 from fnd_transformers.models.contract import Fit, Inputs, Job, Model
 
 
+def deal_folds(truth: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Each row's fold. Groups are dealt in turn, by class and size, so that the folds come out alike."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), sizes, np.bincount(groups, truth) / sizes))
+    return (np.argsort(order) % count)[groups]
+
+
 class Folds:
     def __init__(self, job: Job, count: int) -> None:
-        from sklearn.model_selection import StratifiedGroupKFold
-
         context = (
             None if job.train.context is None else sparse.vstack([job.train.context, job.validation.context], "csr")
         )
         self._job, self._whole = job, Inputs(job.train.texts + job.validation.texts, context)
         self.truth = np.concatenate([job.train_labels, job.validation_labels])
         groups = np.arange(len(self.truth)) if job.groups is None else job.groups
-        count = min(count, len(set(groups)), np.bincount(self.truth).min())
-        self._sides = list(
-            StratifiedGroupKFold(count, shuffle=True, random_state=job.seed).split(groups, self.truth, groups)
-        )
-        self._sides = [(train, held) for train, held in self._sides if len(held)]
+        folds = deal_folds(self.truth, groups, count, job.seed)
+        self._sides = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
         if any(set(self.truth[train]) != set(self.truth) for train, _ in self._sides):
             raise UserError("One class has too few different texts or groups to cross-validate. Add rows.")
 

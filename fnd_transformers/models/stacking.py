@@ -37,11 +37,14 @@ class Stacker:
         importance = class_weights(present, "weights")[present]
         equal = np.full(members.shape[1], 1 / members.shape[1])
 
-        def loss(weights: np.ndarray) -> float:
-            fitted = log_softmax(np.einsum("rmc,m->rc", members, weights), axis=1)[np.arange(len(truth)), truth]
-            return float(-importance @ fitted + _PRIOR * ((weights - equal) ** 2).sum())
+        def loss(parameters: np.ndarray) -> float:
+            trial = cls(*np.split(parameters, [len(equal)]))
+            fitted = log_softmax(trial.logits(members), axis=1)[np.arange(len(truth)), truth]
+            return float(-importance @ fitted + _PRIOR * ((trial.weights - equal) ** 2).sum())
 
-        stacker = cls(minimize(loss, equal, bounds=[(0, None)] * len(equal)).x, np.zeros(members.shape[2]))
+        shifts = np.zeros(members.shape[2])
+        bounds = [(0, None)] * len(equal) + [(None, None) if shifted else (0, 0)] * len(shifts)
+        stacker = cls(*np.split(minimize(loss, np.append(equal, shifts), bounds=bounds).x, [len(equal)]))
         if boosted:
             import xgboost
 
@@ -55,7 +58,7 @@ class Stacker:
                 confusion = classes.T @ softmax(_SHARPNESS * (logits + shifts), axis=1)
                 return float(shifts @ shifts - len(truth) * macro_f1(confusion))
 
-            stacker.shifts = minimize(shortfall, stacker.shifts).x
+            stacker.shifts = stacker.shifts + minimize(shortfall, shifts).x
         return stacker
 
     def drop_unused(self) -> np.ndarray:

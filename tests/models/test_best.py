@@ -33,7 +33,13 @@ def test_a_member_that_would_overrun_is_skipped_and_the_config_repeats_the_choic
     run = train("en", model="best", time_budget="2h", output_dir=tmp_path / "first", **settings)
     assert any(note.startswith("Skipped roberta: it needs about 180.0 minutes") for note in run.metrics["notes"])
     config = yaml.safe_load((run.path / "config.yaml").read_text())
-    assert [member["name"] for member in config["members"][0]["members"]] == ["nb-svm", "svm", "style", "frozen"]
+    assert [member["name"] for member in config["members"][0]["members"]] == [
+        "nb-svm",
+        "svm",
+        "naive-bayes",
+        "style",
+        "frozen",
+    ]
     again = train(config=run.path / "config.yaml", data=planted(), output_dir=tmp_path / "again")
     texts = planted(rows=10, seed=1)["text"]
     np.testing.assert_allclose(again.detector.predict_proba(texts), run.detector.predict_proba(texts), atol=1e-6)
