@@ -5,8 +5,8 @@ amharic-posts:
   runs:
     am: {model: xlm-r, published: "0.55* (corpus author; 0.89* with AfriBERTa)"}
     am-mbert: {model: mbert, published: "0.94* (Ethio-Fake, Amharic mBERT)"}
-    am-minilm: {model: minilm, epochs: 1}
-    am-svm: {model: svm, published: "0.93* (Ethio-Fake)"}
+    am-minilm: {model: minilm, epochs: 1, verdicts: true}
+    am-svm: {model: svm, verdicts: true, published: "0.93* (Ethio-Fake)"}
     am-logreg: {model: logreg}
     am-naive-bayes: {model: naive-bayes}
     am-decision-tree: {model: decision-tree}
@@ -28,8 +28,8 @@ urdufake-2021:
   runs:
     ur: {model: xlm-r}
     ur-mbert: {model: mbert, max_length: 256}
-    ur-minilm: {model: minilm, epochs: 2, max_length: 192}
-    ur-svm: {model: svm}
+    ur-minilm: {model: minilm, verdicts: true, epochs: 2, max_length: 192}
+    ur-svm: {model: svm, verdicts: true}
     ur-lstm: {model: lstm}
     ur-mucs: {model: mucs, published: "0.552"}
 urdufake-2020:
@@ -48,8 +48,8 @@ covid-constraint:
     en: {model: roberta}
     en-bert: {model: bert, epochs: 1}
     en-xlm-r: {model: xlm-r, epochs: 1}
-    en-minilm: {model: minilm, epochs: 1}
-    en-svm: {model: svm}
+    en-minilm: {model: minilm, verdicts: true, epochs: 1}
+    en-svm: {model: svm, verdicts: true}
     en-lstm: {model: lstm}
     en-stacked-lstm: {model: stacked-lstm}
 isot-3k:
@@ -64,9 +64,9 @@ dubawa:
     The `esan-` rows are the Nigerian experiment, without balancing and with SMOTE. The rarer class is `real`.
     The other rows use class weights.
   runs:
-    ng: {model: xlm-r}
+    ng: {model: xlm-r, verdicts: true}
     ng-mbert: {model: mbert}
-    ng-svm: {model: svm}
+    ng-svm: {model: svm, verdicts: true}
     ng-lstm: {model: lstm}
     ng-esan-lstm: {model: esan-lstm}
     ng-esan-lstm-smote: {model: esan-lstm, balance: smote, published: "0.929* accuracy (about 100 articles)"}

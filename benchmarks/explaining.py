@@ -36,13 +36,8 @@ WANTED = {
     "ax-to-grind": [(14, True), (16, False), (60, True)],
 }
 # UrduFake has only articles, whose stock explanations take ten minutes each, so the Urdu model reads shorter news.
-RUNS = {"am": "amharic-posts", "en": "covid-constraint", "ur": "ax-to-grind"}
-RUNS |= {
-    "am-lstm": "amharic-posts",
-    "en-lstm": "covid-constraint",
-    "am-svm": "amharic-posts",
-    "en-svm": "covid-constraint",
-}
+CORPORA = {"am": "amharic-posts", "en": "covid-constraint", "ur": "ax-to-grind"}
+RUNS = ["am-minilm", "en-minilm", "ur-minilm", "am-lstm", "en-lstm", "am-svm", "en-svm"]
 TOP = 5
 
 
@@ -78,9 +73,10 @@ class Case:
 def cases(run: Path) -> list[Case]:
     """Of the 25 test texts nearest each wanted length: the one of median confidence, or the least confident."""
     detector, found = Detector.from_pretrained(run), []
-    texts = corpus(RUNS[run.name]).splits["test"]["text"].tolist()
+    name = CORPORA[run.name.partition("-")[0]]
+    texts = corpus(name).splits["test"]["text"].tolist()
     lengths = np.array([len(split_words(text)) for text in texts])
-    for words, confident in WANTED[RUNS[run.name]]:
+    for words, confident in WANTED[name]:
         taken = {case.text for case in found}
         near = [texts[n] for n in np.argsort(np.abs(lengths - words), kind="stable") if texts[n] not in taken][:25]
         probabilities = detector.predict_proba(near)
@@ -188,7 +184,7 @@ def summarise(results: dict[str, list[dict[str, Any]]]) -> None:
 
 if __name__ == "__main__":
     use_threads()
-    names = [name for name in sys.argv[2:] if name in RUNS] or RUNS
+    names = [name for name in sys.argv[2:] if name != "--references"] or RUNS
     results: dict[str, list[dict[str, Any]]] = {}
     header("Run", "Words", "Confidence", "Stock s", "Ours", "Gain", "Our samples", "Error, stock", "Ours")
     for name in names:
@@ -201,7 +197,7 @@ if __name__ == "__main__":
         shap_weights(own[0])
         for case in own:
             result = measure(case, stock_predictor(case))
-            results.setdefault(name.partition("-")[2] or "encoders", []).append(result)
+            results.setdefault(name.partition("-")[2] or "default encoders", []).append(result)
             seconds, errors = (f"{value:.2f}" for value in result["seconds"][:2]), (f"{e:.3f}" for e in result["error"])
             row(
                 name,

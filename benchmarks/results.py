@@ -96,7 +96,7 @@ def verdicts(sections: dict[str, Any], scores: dict[str, Any]) -> str:
     rows = []
     for title, section in sections.items():
         for name, run in section["runs"].items():
-            if run.get("verdicts") and (own := scores.get(name)):
+            if run.get("verdicts") and "verdicts" in (own := scores.get(name, {})):
                 wrong = [f"{1 - right:.1%} of {given:,}" if given else "none given" for given, right in own["verdicts"]]
                 rows.append(
                     [title, command_of(run), f"{own['calibration_error']:.3f}", f"{own['answered']:.1%}", *wrong]
