@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 from scipy.special import comb
 
+from fnd_transformers.explain.interactions import Interactions
 from fnd_transformers.explain.scorer import Scorer
 from fnd_transformers.explain.surrogate import Surrogate
 from fnd_transformers.explain.target import STOCK_SAMPLES, Estimate, Target, local_fit, residuals_of
@@ -22,6 +23,12 @@ _FEWEST_SAMPLES = 600
 _VARIANCE_SHARE = 0.7
 _TOP_WORDS = 3
 _FREE_ORDERS = 4000
+# Interactions cost more to fit than a few hundred samples of a cheap model, so they wait until this many are foreseen.
+_HARD_SAMPLES = 1000
+# Their own weights are sampled until that adds this share to the variance.
+_FREE_SHARE = 0.1
+_MOST_FREE_SAMPLES = 100_000
+_MOST_FREE_CELLS = 20_000_000
 
 
 def estimate_exactly(scorer: Scorer) -> Estimate:
@@ -46,7 +53,11 @@ def estimate_fast(scorer: Scorer, samples: int | None, seed: int) -> Estimate:
     wanted = min(most, _FIRST_SAMPLES)
     while True:
         sampler.draw(wanted - len(sampler.values))
-        if wanted == most or (shortfall := max(sampler.shortfall(), _FEWEST_SAMPLES / wanted)) <= 1:
+        shortfall = sampler.shortfall()
+        if wanted >= _FEWEST_SAMPLES and wanted * shortfall > _HARD_SAMPLES:
+            sampler.fit_interactions()
+            shortfall = sampler.shortfall()
+        if wanted == most or (shortfall := max(shortfall, _FEWEST_SAMPLES / wanted)) <= 1:
             return sampler.estimate()
         # The surrogate improves as it goes, so the gap closes faster than in proportion.
         wanted = min(most, int(wanted * np.clip(shortfall**0.7, 1.2, 1.8)))
@@ -68,18 +79,23 @@ class _Sampler:
         cost = target.share + self.scorer.units.fixed_share / 2 + 0.05
         chances = target.mass * np.sqrt(target.influence_norm * self._residual_power / cost)
         chances /= chances.sum()
-        sizes = self.random.choice(target.units, count, p=chances)
-        masks = self.random.permuted(np.arange(target.units) < sizes[:, None], axis=1)
+        masks = self._random_masks(count, chances)
         self.masks, self.values = np.vstack([self.masks, masks]), np.concatenate([self.values, self.scorer(masks)])
         self._expected_draws += count * chances
         self._refit()
+
+    def _random_masks(self, count: int, chances: np.ndarray) -> np.ndarray:
+        sizes = self.random.choice(self.target.units, count, p=chances)
+        return self.random.permuted(np.arange(self.target.units) < sizes[:, None], axis=1)
 
     def _refit(self) -> None:
         target, sizes = self.target, self.masks.sum(axis=1)
         self.importance = target.mass[sizes] / self._expected_draws[sizes]
         self.folds = np.arange(len(sizes)) % _FOLDS
         self.residuals = np.empty(len(sizes))
-        leverage = self.importance**2 * target.influence_norm[sizes]
+        self.interactions: list[Interactions] = []
+        self.corrections = np.zeros(len(sizes))
+        self.leverage = leverage = self.importance**2 * target.influence_norm[sizes]
         for fold, surrogate in enumerate(self.surrogates):
             held = self.folds == fold
             surrogate.fit(self.masks[~held], self.values[~held], leverage[~held])
@@ -89,19 +105,52 @@ class _Sampler:
         floor = 0.2 * np.average(self.residuals**2, weights=self.importance) + 1e-20
         self._residual_power = nearness @ self.residuals**2 / (nearness.sum(axis=1) + 1e-9) + floor
 
-    def _combine(self, orders: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The weights, their variance from the model's samples, and their variance from the free ones."""
-        pulls = (self.importance * self.residuals)[:, None] * self.target.influence(self.masks)
+    def fit_interactions(self) -> None:
+        """Until the next draw. They are kept only if they shrink the residuals of the samples that they did not see."""
+        found, corrections = [], np.empty(len(self.values))
+        for fold, surrogate in enumerate(self.surrogates):
+            held = self.folds == fold
+            found.append(Interactions(surrogate, self.masks[~held], self.values[~held]))
+            corrections[held] = found[-1](self.masks[held])
+        if self.leverage @ (self.residuals - corrections) ** 2 < (1 - _FREE_SHARE) * self.leverage @ self.residuals**2:
+            self.interactions, self.corrections = found, corrections
+
+    def _sampled(self, masks: np.ndarray, weighted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weights of a function, from its importance-weighted values, and their variance."""
+        pulls = weighted[:, None] * self.target.influence(masks)
+        return pulls.sum(axis=0), len(pulls) * pulls.var(axis=0)
+
+    def _over_folds(self, each: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
         shares = np.bincount(self.folds) / len(self.folds)
-        means, variances = zip(
-            *(s.lime_weights(self.target, orders, self.random) for s in self.surrogates), strict=True
+        means, variances = zip(*each, strict=True)
+        return shares @ means, shares**2 @ variances
+
+    def _of_surrogates(self, orders: int) -> tuple[np.ndarray, np.ndarray]:
+        return self._over_folds([own.lime_weights(self.target, orders, self.random) for own in self.surrogates])
+
+    def _of_interactions(self) -> tuple[np.ndarray, np.ndarray]:
+        left = self.leverage @ (self.residuals - self.corrections) ** 2
+        wanted = len(self.values) * (self.leverage @ self.corrections**2) / (_FREE_SHARE * left + 1e-30)
+        count = (
+            int(np.clip(wanted, len(self.values), min(_MOST_FREE_SAMPLES, _MOST_FREE_CELLS // self.target.units)))
+            // _FOLDS
         )
-        return shares @ means + pulls.sum(axis=0), len(pulls) * pulls.var(axis=0), shares**2 @ variances
+        chances, each = self._expected_draws / len(self.values), []
+        for correct in self.interactions:
+            masks = self._random_masks(count, chances)
+            each.append(self._sampled(masks, (self.target.mass / chances / count)[masks.sum(axis=1)] * correct(masks)))
+        return self._over_folds(each)
+
+    def _of_the_rest(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._sampled(self.masks, self.importance * (self.residuals - self.corrections))
 
     def shortfall(self) -> float:
         """How many times too large the variance still is."""
         target, sizes = self.target, self.masks.sum(axis=1)
-        weights, variance, _ = self._combine(_FREE_ORDERS // 20)
+        weights = (
+            self._of_surrogates(_FREE_ORDERS // 20)[0] + self._sampled(self.masks, self.importance * self.residuals)[0]
+        )
+        variance = self._of_the_rest()[1] * (1 + _FREE_SHARE * bool(self.interactions))
         misfit = residuals_of(self.masks, self.values, self.importance, weights)
         stock = self.importance @ (target.units * target.mass[sizes] * target.influence_norm[sizes] * misfit**2)
         accuracy = variance.sum() / max(_VARIANCE_SHARE * stock / STOCK_SAMPLES, 1e-14)
@@ -111,6 +160,7 @@ class _Sampler:
         return float(max(accuracy, min(doubt, 2 * accuracy)))
 
     def estimate(self) -> Estimate:
-        weights, variance, free_variance = self._combine(_FREE_ORDERS)
+        parts = [self._of_surrogates(_FREE_ORDERS), self._of_the_rest()]
+        weights, variance = np.sum([*parts, self._of_interactions()] if self.interactions else parts, axis=0)
         fit = local_fit(self.masks, self.values, self.importance, weights)
-        return Estimate(weights, np.sqrt(variance + free_variance), fit)
+        return Estimate(weights, np.sqrt(variance), fit)

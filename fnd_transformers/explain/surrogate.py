@@ -25,8 +25,16 @@ class Surrogate:
         centred = (masks - sizes[:, None] / self.units) * self._scale[sizes, None]
         return np.hstack([centred, self._size_terms[sizes]])
 
+    @property
+    def terms(self) -> np.ndarray:
+        return self.parameters[: self.units] - self.parameters[: self.units].mean()
+
+    def level(self, masks: np.ndarray) -> np.ndarray:
+        """From 0 to 1."""
+        return expit(self._design(masks) @ self.parameters)
+
     def __call__(self, masks: np.ndarray) -> np.ndarray:
-        return self.low + self.span * expit(self._design(masks) @ self.parameters)
+        return self.low + self.span * self.level(masks)
 
     def fit(self, masks: np.ndarray, values: np.ndarray, importance: np.ndarray) -> None:
         """Weighted least squares by damped Gauss-Newton steps, carrying on from the last fit."""
@@ -57,7 +65,7 @@ class Surrogate:
 
         Adding the units in a random order gives one mask of every size for the price of a running sum.
         """
-        units, terms = self.units, self.parameters[: self.units] - self.parameters[: self.units].mean()
+        units, terms = self.units, self.terms
         order = random.permuted(np.tile(np.arange(units), (orders, 1)), axis=1)
 
         def running(per_unit: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from helpers import filler, normaliser
 from lime.lime_text import LimeTextExplainer
 from scipy.special import expit
 
+from fnd_transformers.explain import fast
 from fnd_transformers.explain.classic import estimate_classic
 from fnd_transformers.explain.fast import estimate_exactly, estimate_fast
 from fnd_transformers.explain.scorer import Scorer
@@ -54,6 +55,23 @@ def test_fast_is_cheaper_no_less_accurate_and_its_intervals_cover():
     assert errors["fast"] < errors["classic"]
     assert np.median(calls) < 2000
     assert all(0.88 <= np.mean(hits) <= 0.995 for hits in covered.values())
+
+
+def test_interactions_save_calls_where_words_act_together(monkeypatch):
+    words = filler("en", 14)
+
+    def probability(texts):
+        kept = np.array([[word in text.split() for word in words] for text in texts])
+        return expit(3 * kept[:, :3].any(axis=1) - 3 * kept[:, 3:5].all(axis=1) + kept[:, 5:].mean(axis=1) - 2)
+
+    def run(seed):
+        scorer = Scorer(ReadText.of(" ".join(words), normaliser("en"), None).words(), probability)
+        return estimate_exactly(scorer) if seed is None else estimate_fast(scorer, None, seed), scorer.calls
+
+    truth, runs = run(None)[0].weights, [run(seed) for seed in range(4)]
+    assert np.mean([np.abs(found.weights - truth) <= 1.96 * found.errors for found, _ in runs]) >= 0.85
+    monkeypatch.setattr(fast, "_HARD_SAMPLES", np.inf)
+    assert max(calls for _, calls in runs) < 0.7 * run(0)[1]
 
 
 @pytest.mark.parametrize("estimator", ["fast", "classic"])
