@@ -1,8 +1,9 @@
 """Prediction speed beside `transformers.pipeline`, and the server under load.
 
-Usage: python benchmarks/inference.py RUN EXPORT
+Usage: python benchmarks/inference.py FOLDER [--prepare]
 
-RUN is a 12-layer encoder trained on covid-constraint, and EXPORT its int8 export (see docs/speed.md).
+The model is 12-layer XLM-R after one pass over 1,600 rows of covid-constraint. It and its int8 export are made in
+FOLDER unless they are there; --prepare stops at that.
 """
 
 import http.client
@@ -18,13 +19,27 @@ import psutil
 import transformers
 from common import corpus, header, row, timed
 
-from fnd_transformers import Detector
+from fnd_transformers import Detector, train
+from fnd_transformers.cli import main
 from fnd_transformers.evaluation.metrics import confusion_matrix, macro_f1
 from fnd_transformers.runtime import use_threads
 
-SPEED_TEXTS, ARTICLES = 256, 24
+SPEED_TEXTS, ARTICLES = 256, 16
 BATCH_SIZES = (1, 4, 16)
 CLIENTS, REQUESTS, ROUNDS = 32, 256, 4
+
+
+def prepare(run: Path, export: Path) -> None:
+    splits = corpus("covid-constraint").splits
+    held_out = splits["validation"][["text", "label"]].sample(frac=1, random_state=0)
+    if not (run / "metrics.json").exists():
+        rows = splits["train"][["text", "label"]].sample(1600, random_state=0)
+        data = {"train": rows, "validation": held_out[:100], "test": held_out[100:200]}
+        settings = {"preset": "full", "epochs": 1, "max_length": 512, "learning_rate": 4e-5}
+        train("en", data=data, model="xlm-r", output_dir=run, training_arguments={"eval_steps": 100}, **settings)
+    if not export.exists():
+        held_out[200:500].to_csv(texts := run.with_name("held-out.csv"), index=False)
+        main(["export", str(run), "--output-dir", str(export), "--data", str(texts)])
 
 
 def speeds(run: Path, export: Path) -> None:
@@ -35,7 +50,7 @@ def speeds(run: Path, export: Path) -> None:
     articles = [text for text in corpus("isot-3k").inputs("test").texts if len(text) > 3000][:ARTICLES]
     header("Texts", "`pipeline` texts/s (best batch)", "Ours", "Ratio", "Ours in int8", "Ratio")
     for name, texts in (("tweets", tweets[:SPEED_TEXTS]), ("articles", articles)):
-        trial = texts[: max(16, len(texts) // 8)]
+        trial = texts[: max(4, len(texts) // 8)]
         pipeline(trial[:2])
         best = min(BATCH_SIZES, key=lambda size: timed(lambda: pipeline(trial, batch_size=size))[1])
         stock = len(texts) / timed(lambda: pipeline(texts, batch_size=best))[1]
@@ -82,5 +97,8 @@ def load(export: Path) -> None:
 
 if __name__ == "__main__":
     use_threads()
-    speeds(Path(sys.argv[1]), Path(sys.argv[2]))
-    load(Path(sys.argv[2]))
+    folders = Path(sys.argv[1], "fp32"), Path(sys.argv[1], "int8")
+    prepare(*folders)
+    if "--prepare" not in sys.argv:
+        speeds(*folders)
+        load(folders[1])
