@@ -75,8 +75,7 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
 
 
 def command_of(run: dict[str, Any]) -> str:
-    shown = {key: ",".join(value) if isinstance(value, list) else value for key, value in run.items()}
-    flags = [f"--{key.replace('_', '-')} {shown[key]}" for key in run if key not in {"model", *NOT_SETTINGS}]
+    flags = [f"--{key.replace('_', '-')} {run[key]}" for key in run if key not in {"model", "members", *NOT_SETTINGS}]
     return f"`{' '.join([run['model'], *flags])}`"
 
 

@@ -68,5 +68,5 @@ def _standards(data: Data, job: Job, probabilities: np.ndarray, error_rate: floa
         ] or [[None] * len(data.labels)]
         thresholds = [None if None in found else max(found) for found in zip(*each, strict=True)]
         familiarity = Familiarity.fit(learned["seen"].tolist(), (held if len(held) else learned)["seen"].tolist())
-        standards.append(Standard(familiarity=familiarity, thresholds=thresholds))
+        standards.append(Standard(script=str(script), familiarity=familiarity, thresholds=thresholds))
     return standards

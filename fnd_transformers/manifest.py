@@ -29,6 +29,7 @@ class Origin(Schema):
 class Standard(Schema):
     """What a text and its confidence must meet to get a verdict."""
 
+    script: str = ""
     familiarity: Familiarity
     thresholds: list[float | None]
 
@@ -57,7 +58,7 @@ class Manifest(Schema):
 
     def standard_for(self, text: str) -> Standard:
         script = main_script(text) if len(self.standards) > 1 else None
-        return next((own for own in self.standards if script in own.familiarity.scripts), self.standards[0])
+        return next((own for own in self.standards if own.script == script), self.standards[0])
 
     def save(self, folder: Path) -> None:
         """Written last, so that a folder without it is known to be half-written."""

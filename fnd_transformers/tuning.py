@@ -21,7 +21,7 @@ from fnd_transformers.errors import UserError, counted, listing
 from fnd_transformers.evaluation.metrics import confusion_matrix, macro_f1
 from fnd_transformers.files import write_json
 from fnd_transformers.models.contract import Job, Model, build_model
-from fnd_transformers.models.specs import Spec, reads_text
+from fnd_transformers.models.specs import Minutes, Spec, reads_text
 from fnd_transformers.runtime import process_count, say, use_threads
 from fnd_transformers.settings import RunSettings, Settings, resolve_settings
 from fnd_transformers.study import Study
@@ -46,10 +46,17 @@ class Space(Schema):
     space: dict[str, Range | list[Any]] = Field(min_length=1)
 
 
+class Budget(Schema):
+    time_budget: Minutes | None
+
+
 def tune(values: dict[str, Any], trials: int = 20, space_file: Path | None = None) -> Run:
     """Trials are journalled in the output folder, so the same call carries on, and more `trials` extend it."""
     if trials < 1 or process_count() > 1:
         raise UserError("Run `fnd tune` as one process, with --trials of at least 1.")
+    values = dict(values)
+    minutes = checked(Budget, {"time_budget": values.pop("time_budget", None)}).time_budget
+    deadline = time.monotonic() + 60 * (minutes or np.inf)
     base = resolve_settings(values)
     folder = Path(values.get("output_dir") or f"{base.run.output_dir}-tune").expanduser()
     space = _space(base.spec, values, space_file)
@@ -67,6 +74,9 @@ def tune(values: dict[str, Any], trials: int = 20, space_file: Path | None = Non
     # One job serves every trial, so that features which they share are computed once.
     job = data.job(folder, base.run.seed)
     while (done := len(search.get_trials(states=[TrialState.COMPLETE]))) < trials:
+        if done and time.monotonic() > deadline:
+            say("The --time-budget is spent. The same command carries on.")
+            break
         trial, started = search.ask(), time.perf_counter()
         # The model's own settings go first, so that the search cannot end worse than it began.
         chosen = {key: _suggest(trial, key, options) for key, options in space.items()} if done else {}

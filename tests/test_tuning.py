@@ -47,6 +47,11 @@ def test_an_interrupted_search_carries_on_and_another_is_refused(values, monkeyp
         tuning.tune(values | {"split_seed": 1}, trials=5)
 
 
+def test_a_spent_budget_keeps_the_models_own_settings(values):
+    assert tuning.tune(values | {"time_budget": 1e-9}, trials=50).path.name == "trial-1"
+    assert len(trials_in(values)) == 1
+
+
 @pytest.mark.parametrize(
     ("space", "message"),
     [

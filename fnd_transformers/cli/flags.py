@@ -87,7 +87,7 @@ class TrainFlags:
     members: str | None = None
     """For an ensemble: model names or finished runs, as a,b,c."""
     time_budget: str | None = None
-    """For `best` and other ensembles: minutes to train for, or 90s, 2h. Members that do not fit are skipped."""
+    """Minutes, or 90s, 2h. `best` skips the members that do not fit; `tune` starts no more trials."""
     context: str | None = None
     """Publisher and post columns to use beside the text, as a,b,c."""
     engagements: str | None = None
