@@ -4,7 +4,7 @@ amharic-posts:
   settings: {data: amharic-posts}
   note: The stacks are of the runs above them, and the encoder in `stack` is `minilm`.
   runs:
-    am: {model: xlm-r, published: "0.55* (corpus author; 0.89* with AfriBERTa)"}
+    am: {model: xlm-r, card: am, verdicts: true, published: "0.55* (corpus author; 0.89* with AfriBERTa)"}
     am-mbert: {model: mbert, published: "0.94* (Ethio-Fake, Amharic mBERT)"}
     am-minilm: {model: minilm, epochs: 1, verdicts: true}
     am-svm: {model: svm, verdicts: true, published: "0.93* (Ethio-Fake)"}
@@ -27,7 +27,7 @@ urdufake-2021:
   settings: {data: urdufake-2021}
   note: The task's winner, a linear model, scored 0.679.
   runs:
-    ur: {model: xlm-r}
+    ur: {model: xlm-r, card: ur, verdicts: true}
     ur-mbert: {model: mbert, max_length: 256}
     ur-minilm: {model: minilm, verdicts: true, epochs: 2, max_length: 192}
     ur-svm: {model: svm, verdicts: true}
@@ -46,7 +46,7 @@ covid-constraint:
   settings: {data: covid-constraint}
   note: The task's winner, an ensemble with extra data, scored 0.987 weighted F1.
   runs:
-    en: {model: roberta}
+    en: {model: roberta, card: en, verdicts: true}
     en-bert: {model: bert, epochs: 1}
     en-xlm-r: {model: xlm-r, epochs: 1}
     en-minilm: {model: minilm, verdicts: true, epochs: 1}
@@ -65,7 +65,7 @@ dubawa:
     The `esan-` rows are the Nigerian experiment, without balancing and with SMOTE. The rarer class is `real`.
     The other rows use class weights.
   runs:
-    ng: {model: xlm-r, verdicts: true}
+    ng: {model: xlm-r, card: ng, verdicts: true}
     ng-mbert: {model: mbert}
     ng-svm: {model: svm, verdicts: true}
     ng-lstm: {model: lstm}
