@@ -93,6 +93,8 @@ def build_encoder(kind, folder, langs=tuple(LETTERS)):
         (folder / "vocab.txt").write_text("\n".join(pieces), encoding="utf-8")
         (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": False}))
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 66}
+    # From the usual 0.02, layers this narrow start almost silent and can stall on two of three classes.
+    sizes |= {"initializer_range": 0.1}
     sizes |= {"hidden_dim" if kind == "distilbert" else "intermediate_size": 64}
     config = transformers.AutoConfig.for_model(kind, **sizes)
     config.save_pretrained(folder)
