@@ -61,12 +61,13 @@ class Service:
         if model is not None and model not in self.detectors:
             raise HTTPException(404, f"The models are {listing(self.detectors)}.")
         text = as_text(text)
-        return model or self._best_suited(text), text, context
+        return model or self._best_suited(text, bool(context)), text, context
 
-    def _best_suited(self, text: str) -> str:
+    def _best_suited(self, text: str, has_context: bool) -> str:
         script = main_script(text)
         known = {name: detector.manifest.standard_for(text).familiarity for name, detector in self.detectors.items()}
         suited = [name for name in known if script in known[name].scripts] or list(known)
+        suited = [name for name in suited if bool(self.detectors[name].manifest.context) == has_context] or suited
         return suited[0] if len(suited) == 1 else max(suited, key=lambda name: known[name].known_share(text))
 
     async def predict(self, body: Texts) -> list[Prediction]:
@@ -78,8 +79,22 @@ class Service:
         items = [self._item(body.model, text, context) for text, context in zip(body.texts, contexts, strict=True)]
         return await asyncio.wrap_future(self._predictions.submit(items))
 
-    async def explain(self, body: Text) -> dict[str, Any]:
-        return await asyncio.wrap_future(self._explanations.submit(self._item(body.model, body.text, body.context)))
+    async def explain(self, body: Text, request: Request) -> dict[str, Any]:
+        """A caller who hangs up while waiting leaves the queue, as the page does with every new text."""
+        answer = asyncio.wrap_future(self._explanations.submit(self._item(body.model, body.text, body.context)))
+        # The body has been read, so the only message left to come is the hang-up.
+        hung_up = asyncio.ensure_future(request.receive())
+        await asyncio.wait([answer, hung_up], return_when=asyncio.FIRST_COMPLETED)
+        hung_up.cancel()
+        if answer.cancel():
+            raise HTTPException(499, "The caller hung up.")
+        return answer.result()
+
+    def from_the_page(self, body: Text) -> Text:
+        """The page has no fields for context, so a model that reads some gets empty cells."""
+        name, text, _ = self._item(body.model, body.text, None)
+        encoder = self.detectors[name].manifest.context
+        return Text(model=name, text=text, context=dict.fromkeys(encoder.requested if encoder else (), ""))
 
     def _predict(self, requests: list[list[Item]]) -> list[list[Prediction]]:
         items, groups, answers = [item for request in requests for item in request], defaultdict(list), {}
@@ -95,7 +110,8 @@ class Service:
 
     def _explain(self, items: list[Item]) -> list[dict[str, Any]]:
         return [
-            self.detectors[name].explain(text, context).to_dict() | {"model": name} for name, text, context in items
+            self.detectors[name].explain(text, [context or {}]).to_dict() | {"model": name}
+            for name, text, context in items
         ]
 
 
@@ -128,9 +144,9 @@ def create_app(detectors: Mapping[str, Detector], key: str | None = None) -> Fas
         return {"predictions": await service.predict(body)}
 
     @app.post("/explain")
-    async def explain(body: Text) -> dict[str, Any]:
+    async def explain(body: Text, request: Request) -> dict[str, Any]:
         """The prediction, with each word's weight."""
-        return await service.explain(body)
+        return await service.explain(body, request)
 
     @app.get("/", include_in_schema=False)
     async def page() -> HTMLResponse:
@@ -138,12 +154,13 @@ def create_app(detectors: Mapping[str, Detector], key: str | None = None) -> Fas
 
     @app.post("/page/verdict", include_in_schema=False)
     async def verdict(body: Text) -> HTMLResponse:
-        (prediction,) = await service.predict(Texts(texts=[body.text], model=body.model))
+        body = service.from_the_page(body)
+        (prediction,) = await service.predict(Texts(texts=[body.text], model=body.model, context=[body.context or {}]))
         return HTMLResponse(render("answer.html", e=prediction, manifest=detectors[prediction["model"]].manifest))
 
     @app.post("/page/explanation", include_in_schema=False)
-    async def explanation(body: Text) -> HTMLResponse:
-        explained = await service.explain(body)
+    async def explanation(body: Text, request: Request) -> HTMLResponse:
+        explained = await service.explain(service.from_the_page(body), request)
         return HTMLResponse(render("answer.html", e=explained, manifest=detectors[explained["model"]].manifest))
 
     return app

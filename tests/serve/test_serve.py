@@ -1,16 +1,18 @@
 import http.client
 import json
+import queue
 import socket
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from urllib.request import Request, urlopen
 
 import pytest
 import uvicorn
 from helpers import KEYWORDS, filler, planted
 
-from fnd_transformers import Detector
+from fnd_transformers import Detector, train
 from fnd_transformers.serve import app
 from fnd_transformers.serve.workers import Worker
 
@@ -96,6 +98,36 @@ def test_stuck_explanations_fill_their_queue_but_never_hold_up_a_prediction(dete
         assert call(port, "/predict", {"texts": ["a"]})[0] == 200
         release.set()
         assert {request.result()[0] for request in asked} == {200, 503}
+
+
+def test_callers_who_hang_up_leave_the_queue(detectors, monkeypatch):
+    release, submitted, submit, explain = threading.Event(), queue.Queue(), Worker.submit, Detector.explain
+    monkeypatch.setattr(Detector, "explain", lambda *arguments: release.wait(30) and explain(*arguments))
+    monkeypatch.setattr(Worker, "submit", lambda *arguments: submitted.put(future := submit(*arguments)) or future)
+    with serving(detectors) as port, ThreadPoolExecutor(1) as clients:
+        first = clients.submit(call, port, "/explain", {"text": "a"})
+        submitted.get(timeout=30)
+        for _ in range(app.WAITING_EXPLANATIONS + 2):
+            connection = http.client.HTTPConnection("127.0.0.1", port)
+            connection.request("POST", "/page/explanation", '{"text": "b"}', {"Content-Type": "application/json"})
+            future = submitted.get(timeout=30)
+            connection.close()
+            with pytest.raises(CancelledError):
+                future.result(30)
+        release.set()
+        assert first.result()[0] == 200
+
+
+def test_a_model_with_context_is_picked_when_there_is_some_and_works_on_the_page(detectors, tmp_path):
+    rows = planted().assign(speaker=lambda rows: rows["label"].str[0])
+    both = {"social": train("en", data=rows, model="svm", context="speaker", output_dir=tmp_path).detector}
+    with serving(both | {"en": detectors["en"]}) as port:
+        assert call(port, "/explain", {"text": "a tip"})[1]["model"] == "en"
+        context = {"speaker": "f", "tags": ["a", "b"]}
+        assert call(port, "/explain", {"text": "a tip", "context": context})[1]["context"][0]["value"] == "f"
+        for part in ("verdict", "explanation"):
+            body, headers = b'{"text": "a tip", "model": "social"}', {"Content-Type": "application/json"}
+            assert b"social" in urlopen(Request(f"http://127.0.0.1:{port}/page/{part}", body, headers)).read()
 
 
 def test_waiting_jobs_share_a_batch_and_a_fault_stays_with_its_job():
