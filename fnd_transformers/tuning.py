@@ -22,6 +22,7 @@ from fnd_transformers.evaluation.metrics import confusion_matrix, macro_f1
 from fnd_transformers.files import write_json
 from fnd_transformers.models.contract import Job, Model, build_model
 from fnd_transformers.models.specs import Minutes, Spec, reads_text
+from fnd_transformers.run_folder import RunFolder
 from fnd_transformers.runtime import process_count, say, use_threads
 from fnd_transformers.settings import RunSettings, Settings, resolve_settings
 from fnd_transformers.study import Study
@@ -59,6 +60,8 @@ def tune(values: dict[str, Any], trials: int = 20, space_file: Path | None = Non
     deadline = time.monotonic() + 60 * (minutes or np.inf)
     base = resolve_settings(values)
     folder = Path(values.get("output_dir") or f"{base.run.output_dir}-tune").expanduser()
+    # A run's config.yaml names the run's own folder.
+    folder = folder.with_name(f"{folder.name}-tune") if RunFolder(folder).is_finished else folder
     space = _space(base.spec, values, space_file)
 
     def settings_of(chosen: dict[str, Any], **more: Any) -> Settings:
@@ -81,8 +84,9 @@ def tune(values: dict[str, Any], trials: int = 20, space_file: Path | None = Non
         # The model's own settings go first, so that the search cannot end worse than it began.
         chosen = {key: _suggest(trial, key, options) for key, options in space.items()} if done else {}
         trial.set_user_attr("settings", chosen)
+        same = [t.value for t in search.get_trials(states=[TrialState.COMPLETE]) if t.user_attrs["settings"] == chosen]
         try:
-            score = _validation_score(build_model(settings_of(chosen).spec, data.task), job)
+            score = same[0] if same else _validation_score(build_model(settings_of(chosen).spec, data.task), job)
         except UserError as error:
             if not done:
                 raise
@@ -94,6 +98,8 @@ def tune(values: dict[str, Any], trials: int = 20, space_file: Path | None = Non
     finished = search.get_trials(states=[TrialState.COMPLETE])
     rows = [{"trial": n, "validation_macro_f1": t.value, **t.user_attrs} for n, t in enumerate(finished, start=1)]
     write_json(folder / "trials.json", rows)
+    if rows[1:] and not any(row["validation_macro_f1"] for row in rows[1:]):
+        raise UserError("Every searched trial failed. Mend the settings of --space, and pass another --output-dir.")
     best = max(rows, key=lambda row: row["validation_macro_f1"])
     say(f"Trial {best['trial']} is the best of {counted(len(rows), 'trial')}, so its validation score is optimistic.")
     winner = settings_of(best["settings"], output_dir=folder / f"trial-{best['trial']}")

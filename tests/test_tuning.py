@@ -3,7 +3,7 @@ import json
 import pytest
 from helpers import planted
 
-from fnd_transformers import UserError, tuning
+from fnd_transformers import UserError, train, tuning
 from fnd_transformers.config import shipped
 from fnd_transformers.settings import resolve_settings
 
@@ -45,6 +45,25 @@ def test_an_interrupted_search_carries_on_and_another_is_refused(values, monkeyp
     assert [trial["validation_macro_f1"] for trial in trials_in(values)] == [0.5, 0.6, 0.7, 0.4]
     with pytest.raises(UserError, match="other data or settings"):
         tuning.tune(values | {"split_seed": 1}, trials=5)
+
+
+def test_repeated_settings_are_not_trained_again(values, tmp_path, monkeypatch):
+    trained = []
+    monkeypatch.setattr(tuning, "_validation_score", lambda model, job: trained.append(model) or 0.5)
+    (tmp_path / "space.yaml").write_text("parameters.C: [2, 3]")
+    tuning.tune(values, 8, tmp_path / "space.yaml")
+    assert (len(trained), len(trials_in(values))) == (3, 8)
+
+
+def test_a_search_whose_trials_all_fail_is_an_error(values, tmp_path):
+    (tmp_path / "space.yaml").write_text("parameters.c: [1, 2]")
+    with pytest.raises(UserError, match="Every searched trial failed"):
+        tuning.tune(values, 3, tmp_path / "space.yaml")
+
+
+def test_a_search_stays_out_of_a_finished_run(values):
+    run = train(**values)
+    assert tuning.tune(values, 1).path.parent == run.path.with_name("search-tune")
 
 
 def test_a_spent_budget_keeps_the_models_own_settings(values):

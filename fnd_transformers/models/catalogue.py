@@ -83,11 +83,16 @@ def _member(
 ) -> dict[str, Any]:
     if isinstance(member, Mapping):
         config = _extended(dict(member), default_encoder)
-    elif (Path(member) / "metrics.json").is_file():
-        config = {"run": str(member)}
+    elif run := _finished_run(Path(str(member).strip()).expanduser().resolve()):
+        config = {"run": str(run)}
     else:
         config = model_config(str(member).strip(), default_encoder)
     return config if "run" in config else _resolve(config, changes, default_encoder, note_used).model_dump(mode="json")
+
+
+def _finished_run(path: Path) -> Path | None:
+    run = path.parent if path.name == "model" else path
+    return run if (run / "metrics.json").is_file() else None
 
 
 def _with_preset(values: dict[str, Any]) -> dict[str, Any]:
