@@ -1,5 +1,6 @@
 """What users hold: a model with its language, labels and calibration."""
 
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from fnd_transformers.data.sources import open_source
 from fnd_transformers.data.table import Table, as_text
 from fnd_transformers.errors import UserError
 from fnd_transformers.evaluation.verdicts import UNCERTAIN
-from fnd_transformers.hub import check_publishable, model_folder, push
+from fnd_transformers.hub import CARD_FILE, check_publishable, model_folder, push
 from fnd_transformers.manifest import Manifest, Standard
 from fnd_transformers.models.contract import Inputs, Model, Task, load_model
 from fnd_transformers.text.normaliser import Normaliser
@@ -48,6 +49,8 @@ class Detector:
             raise UserError(f"{folder} is not empty. Save the model in a new folder.")
         self.model.save(Path(folder))
         self.manifest.save(Path(folder))
+        if self.folder and (self.folder / CARD_FILE).exists():
+            shutil.copyfile(self.folder / CARD_FILE, Path(folder, CARD_FILE))
 
     def push_to_hub(self, repo_id: str, *, public: bool = False, dry_run: bool = False) -> list[str]:
         """Upload the model and its card in one commit, and return the files. A new repository is private by default."""

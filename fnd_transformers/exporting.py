@@ -16,6 +16,7 @@ from fnd_transformers.evaluating import held_out_rows
 from fnd_transformers.files import write_text
 from fnd_transformers.hub import CARD_FILE
 from fnd_transformers.reports.card import card_of_export
+from fnd_transformers.run_folder import RunFolder
 from fnd_transformers.runtime import say
 from fnd_transformers.settings import IN_MEMORY, DataSettings
 
@@ -28,13 +29,13 @@ def export(detector: Detector, output: Path, int8: bool, data: Any, options: Rea
     """Returns what the check found."""
     if output.exists() and (output.is_file() or any(output.iterdir())):
         raise UserError(f"{output} is not empty. Pass a new folder to --output-dir.")
+    texts = _held_out_texts(detector, data, options)
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=output.parent) as scratch:
         say("Exporting.")
         model = detector.model.exported(Path(scratch, "work"), int8)
         if model is detector.model:
             raise UserError(f"{detector.name} already predicts without torch, so there is nothing to export.")
-        texts = _held_out_texts(detector, data, options)
         exported = Detector(model, detector.manifest.model_copy())
         before, after = detector.predict_proba(texts), exported.predict_proba(texts)
         changed, shift = (
@@ -55,12 +56,15 @@ def export(detector: Detector, output: Path, int8: bool, data: Any, options: Rea
 
 
 def _held_out_texts(detector: Detector, data: Any, options: ReadOptions) -> list[str]:
-    config = detector.folder.parent / "config.yaml" if detector.folder else None
+    run = detector.folder.parent if detector.folder else None
     if data is not None:
         frame = held_out_rows(detector, data, options, labels="ignored")
-    elif config and config.is_file() and IN_MEMORY not in (values := read_yaml(config)).values():
+    elif run and RunFolder(run).is_finished and IN_MEMORY not in (values := read_yaml(run / "config.yaml")).values():
         settings = DataSettings(**{key: value for key, value in values.items() if key in DataSettings.model_fields})
-        frame = Data.load(settings).splits["validation"]
+        try:
+            frame = Data.load(settings).splits["validation"]
+        except UserError as error:
+            raise UserError(f"{error} To check the export on other texts, pass them with --data.") from None
     else:
         raise UserError("The run's data is not at hand to check the export on. Pass some texts with --data.")
     return frame[TEXT].sample(min(len(frame), _CHECKED_TEXTS), random_state=0).tolist()

@@ -85,9 +85,10 @@ def push(folder: Path, repo_id: str, *, public: bool, dry_run: bool) -> list[str
     """Only the files that the model was saved with go up, whatever else has been put beside them."""
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 
-    names = sorted(
-        [*Manifest.load(folder).files, MANIFEST_FILE, *([CARD_FILE] if (folder / CARD_FILE).exists() else [])]
-    )
+    # Without its own, it would sit under the card of whichever model the repository held before.
+    if not (folder / CARD_FILE).exists():
+        raise UserError(f"{folder} has no model card. Copy {CARD_FILE} from the run's model/ folder, or write one.")
+    names = sorted([*Manifest.load(folder).files, MANIFEST_FILE, CARD_FILE])
     if dry_run:
         return names
     full_id, api = check_destination(repo_id, public), HfApi()

@@ -10,7 +10,7 @@ from helpers import planted
 from huggingface_hub import constants
 from mock_hub import TOKEN, Hub
 
-from fnd_transformers import UserError, train
+from fnd_transformers import Detector, UserError, train
 
 LOAD = """
 import json, sys, transformers
@@ -116,3 +116,12 @@ def test_training_rows_are_never_pushed(hub, tmp_path):
     with pytest.raises(UserError, match="training rows"):
         run.detector.push_to_hub("org/news")
     assert not hub.repos
+
+
+def test_a_saved_copy_keeps_its_card_and_none_goes_up_without_one(hub, svm_run, tmp_path):
+    svm_run().detector.save(tmp_path / "copy")
+    copy = Detector.from_pretrained(tmp_path / "copy")
+    assert "README.md" in copy.push_to_hub("org/copy", dry_run=True)
+    (tmp_path / "copy/README.md").unlink()
+    with pytest.raises(UserError, match="no model card"):
+        copy.push_to_hub("org/copy")
