@@ -34,12 +34,15 @@ def explain_rows(
     options: dict[str, Any],
     output: Path,
     source: str,
+    limit: int | None = None,
 ) -> None:
     """Each finished text goes to a journal beside the output, from which the same command carries on."""
     journal = output.with_name(f"{output.name}.unfinished")
-    finished = dict(_read_journal(journal))
-    job = str([options, [(name, detector.manifest.model_dump()) for name, detector in detectors.items()]])
-    job_digest, results = hashlib.sha256(job.encode()), []
+    partial = output.with_stem(f"{output.stem}.unfinished")
+    finished, is_cut, frame = dict(_read_journal(journal)), len(frame[:limit]) < len(frame), frame[:limit]
+    # The temperature is fitted to the model's answers, so it tells apart weights that have the same settings.
+    models = [(name, d.manifest.model_dump(), d.model.spec, d.model.temperature) for name, d in detectors.items()]
+    job_digest, results = hashlib.sha256(str([options, models]).encode()), []
     journal.parent.mkdir(parents=True, exist_ok=True)
     try:
         with journal.open("a", encoding="utf-8") as file, progress("Explaining", total=len(frame), unit="text") as bar:
@@ -55,11 +58,14 @@ def explain_rows(
                 bar.update()
     except KeyboardInterrupt:
         say(f"Stopped after {len(results):,} of {len(frame):,} texts. Repeat the command to carry on.")
-        if results and not output.exists():
-            save_explanations(results, output, source)
+        if results:
+            save_explanations(results, partial, f"{source} (unfinished: it has {len(frame):,})")
+            say(f"Report so far: {partial}")
         raise
     save_explanations(results, output, source)
-    journal.unlink()
+    if not is_cut or len(finished) <= len(results):
+        journal.unlink()
+        partial.unlink(missing_ok=True)
 
 
 def _read_journal(journal: Path) -> Iterator[tuple[str, dict[str, Any]]]:

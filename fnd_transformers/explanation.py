@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from html import escape
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from fnd_transformers.explain.weights import ExplainOptions, weigh_text
 from fnd_transformers.files import check_suffix, write_json, write_text
 from fnd_transformers.models.contract import Inputs
 from fnd_transformers.reports.pages import render_explanations
+from fnd_transformers.text.words import split_words
 
 if TYPE_CHECKING:
     from fnd_transformers.detector import Detector
@@ -89,8 +91,10 @@ def explain(detector: "Detector", text: str, context: Any, engagements: Any, **s
     (spans,) = model.read_spans(inputs)
     read = ReadText.of(text, model.task.normaliser, spans)
     weighed = weigh_text(text, read, probability, options)
+    pairs = (pair for pair in pairwise(split_words(read.text.casefold())) if " ".join(pair) in manifest.shortcut_words)
+    shortcuts = set(manifest.shortcut_words).union(*pairs)
     for entry in weighed["words"]:
-        entry["shortcut"] = model.task.normaliser(entry["word"]).casefold() in manifest.shortcut_words
+        entry["shortcut"] = model.task.normaliser(entry["word"]).casefold() in shortcuts
     effects = []
     if manifest.context and values is not None:
         ordinary = manifest.context.with_each_ordinary(values)

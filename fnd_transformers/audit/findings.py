@@ -89,9 +89,7 @@ def describe(shortcut: dict[str, Any]) -> str:
 def shortcut_words(audit: Audit) -> list[str]:
     cues = (shortcut["cue"] for shortcut in audit["shortcuts"] if shortcut["kind"] == "token")
     sites = (s["cue"].removeprefix("a link to ") for s in audit["shortcuts"] if s["cue"].startswith("a link to "))
-    return sorted(
-        {*(cue for cue in cues if " " not in cue), *(word for site in sites for word in ("https", *site.split(".")))}
-    )
+    return sorted({*cues, *(word for site in sites for word in ("https", *site.split(".")))})
 
 
 def without_shortcuts(texts: Sequence[str], audit: Audit) -> tuple[list[str], list[str]]:

@@ -81,10 +81,9 @@ def explain(
         raise UserError("Use it as: fnd explain MODEL... --data FILE --output REPORT.html [--limit ROWS]")
     detectors = load_detectors(models)
     if data is not None and output is not None:
-        frame = held_out_rows(next(iter(detectors.values())), data, read_options(reading), labels="optional")[:limit]
-        explain_rows(
-            detectors, frame, load_engagements(engagements), given(explaining), output, Path(data).resolve().name
-        )
+        frame = held_out_rows(next(iter(detectors.values())), data, read_options(reading), labels="optional")
+        source = Path(data).resolve().name
+        explain_rows(detectors, frame, load_engagements(engagements), given(explaining), output, source, limit)
     else:
         explained = [explain_with_all(detectors, text or "", None, None, given(explaining))]
         if output is None:

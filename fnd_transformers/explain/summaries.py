@@ -40,21 +40,21 @@ def drivers(explanations: Sequence[Explained]) -> dict[str, list[dict[str, Any]]
     """For each class, the words with the most weight towards it over all texts."""
     labels = list(explanations[0]["probabilities"])
     found: dict[str, dict[str, list[dict[str, Any]]]] = {label: defaultdict(list) for label in labels}
-    for explained in explanations:
+    for number, explained in enumerate(explanations):
         others = [label for label in labels if label != explained["label"]]
-        for entry in (entry for entry in explained["words"] if entry["clear"]):
+        for entry in ({**entry, "text": number} for entry in explained["words"] if entry["clear"]):
             word = entry["word"].casefold()
             found[explained["label"]][word].append(entry)
             if len(others) == 1:
                 found[others[0]][word].append({**entry, "weight": -entry["weight"]})
     summary = {}
     for label, words in found.items():
-        totals = [
+        totals: list[dict[str, Any]] = [
             {
                 "word": word,
                 "weight": sum(e["weight"] for e in entries),
-                "texts": len(entries),
-                "shortcut": entries[0]["shortcut"],
+                "texts": len({e["text"] for e in entries}),
+                "shortcut": any(e["shortcut"] for e in entries),
             }
             for word, entries in words.items()
         ]

@@ -14,7 +14,8 @@ def render_explanations(explanations: list[dict[str, Any]], source: str = "") ->
         return render("explanation.html", explained=explanations[0], key_words=key_words)
 
     def order(explained: dict[str, Any]) -> tuple[bool, float]:
-        return explained["truth"] in (None, explained["label"]), -explained["probabilities"][explained["label"]]
+        truth, label, probabilities = (explained[key] for key in ("truth", "label", "probabilities"))
+        return truth == label or truth not in probabilities, -probabilities[label]
 
     ranked = sorted(explanations, key=order)
     return render("file.html", source=source, ranked=ranked, drivers=drivers(ranked), key_words=key_words)

@@ -123,11 +123,12 @@ def test_an_interrupted_file_keeps_its_work(fnd, svm_run, news, tmp_path, monkey
 
     monkeypatch.setattr(Detector, "explain", interrupt_the_third)
     assert fnd(*command)[0] == 130
-    assert "2 texts" in (tmp_path / "report.html").read_text()
+    assert "2 texts of <bdi>news.csv (unfinished" in (tmp_path / "report.unfinished.html").read_text()
+    assert fnd(*command, "--limit", 1)[0] == 0
     assert fnd(*command)[0] == 0
     assert len(texts) == 6
     assert '<a href="#text-1">5</a>' in (tmp_path / "report.html").read_text()
-    assert not list(tmp_path.glob("*.unfinished"))
+    assert not list(tmp_path.glob("*.unfinished*"))
 
 
 def test_compare_skips_finished_runs_and_survives_a_failure(fnd, news, tmp_path):

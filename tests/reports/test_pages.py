@@ -3,7 +3,7 @@
 import pytest
 from helpers import KEYWORDS, filler, planted
 
-from fnd_transformers import train
+from fnd_transformers import Detector, train
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"> Q&A &amp;"
 
@@ -63,3 +63,20 @@ def test_the_run_report(show, encoder_run):
     assert page.locator("svg").count() == 4
     assert page.locator("h2").first.text_content() == "What the audit found"
     assert page.locator("article .text").count() >= 2
+
+
+def test_a_label_that_the_model_lacks_is_no_mistake_and_a_word_counts_once_a_text(show, fnd, svm_run, tmp_path):
+    (tmp_path / "one.csv").write_text(
+        "text,label\nShocking tip shocking,satire\nofficials,real\nofficials say,unverified\n"
+    )
+    fnd("explain", svm_run().path, "--data", tmp_path / "one.csv", "-o", tmp_path / "file.html")
+    page = show((tmp_path / "file.html").read_text(encoding="utf-8"))
+    assert page.locator(".index .flag").count() == 0
+    assert page.locator("section tr", has_text="shocking").first.locator("td").last.text_content() == "1"
+
+
+def test_the_words_of_a_shortcut_pair_are_flagged_only_together(svm_run):
+    detector = Detector.from_pretrained(svm_run().path)
+    detector.manifest.shortcut_words = ["image caption"]
+    for text, flagged in (("a tip Image caption", {"Image", "caption"}), ("a caption tip Image", set())):
+        assert {entry["word"] for entry in detector.explain(text).words if entry["shortcut"]} == flagged
