@@ -1,10 +1,13 @@
 """What the benchmarks share."""
 
+import http.client
 import json
+import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +37,26 @@ def in_new_process(*arguments: object) -> dict[str, Any]:
     if done.returncode:
         sys.exit(done.stderr)
     return json.loads(done.stdout.splitlines()[-1])
+
+
+@contextmanager
+def serving(model: object) -> Iterator[tuple[Callable[..., Any], int]]:
+    """`fnd serve` on loopback: a function that posts to it, and its process id."""
+    command = [sys.executable, "-m", "fnd_transformers", "serve", str(model), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        port = int(re.findall(r":(\d+)$", server.stderr.readline())[0])
+
+        def post(path: str, **body: Any) -> Any:
+            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+            connection.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
+            if (response := connection.getresponse()).status != 200:
+                raise RuntimeError(response.read())
+            return json.load(response)
+
+        try:
+            yield post, server.pid
+        finally:
+            server.terminate()
 
 
 def row(*cells: object) -> None:

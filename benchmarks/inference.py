@@ -6,9 +6,6 @@ The model is 12-layer XLM-R after one pass over 1,600 rows of covid-constraint. 
 FOLDER unless they are there; --prepare stops at that.
 """
 
-import http.client
-import json
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import transformers
-from common import corpus, header, row, timed
+from common import corpus, header, row, serving, timed
 
 from fnd_transformers import Detector, train
 from fnd_transformers.cli import main
@@ -72,27 +69,19 @@ def speeds(run: Path, export: Path) -> None:
 def load(export: Path) -> None:
     texts = corpus("covid-constraint").inputs("test").texts[:REQUESTS]
     expected = Detector.from_pretrained(export).predict_proba(texts)[:, 0]
-    command = [sys.executable, "-m", "fnd_transformers", "serve", export, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        port = int(re.findall(r":(\d+)$", server.stderr.readline())[0])
+    print()
+    header("Round", "Requests/s", "p50 ms", "p99 ms", "Wrong or lost", "Server MB")
+    with serving(export) as (post, server), ThreadPoolExecutor(CLIENTS) as clients:
 
-        def ask(text: str) -> float:
-            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-            connection.request("POST", "/predict", json.dumps({"texts": [text]}), {"Content-Type": "application/json"})
-            return json.load(connection.getresponse())["predictions"][0]["probabilities"]["fake"]
+        def ask(text: str) -> tuple[float, float]:
+            return timed(lambda: post("/predict", texts=[text])["predictions"][0]["probabilities"]["fake"])
 
-        try:
-            print()
-            header("Round", "Requests/s", "p50 ms", "p99 ms", "Wrong or lost", "Server MB")
-            with ThreadPoolExecutor(CLIENTS) as clients:
-                for number in range(1, ROUNDS + 1):
-                    results, seconds = timed(lambda: list(clients.map(lambda text: timed(lambda: ask(text)), texts)))
-                    answers, waits = np.array(results).T
-                    figures = len(texts) / seconds, *np.quantile(waits * 1000, [0.5, 0.99])
-                    memory = psutil.Process(server.pid).memory_info().rss / 1e6
-                    row(number, *(f"{n:.0f}" for n in (*figures, (np.abs(answers - expected) > 1e-6).sum(), memory)))
-        finally:
-            server.terminate()
+        for number in range(1, ROUNDS + 1):
+            results, seconds = timed(lambda: list(clients.map(ask, texts)))
+            answers, waits = np.array(results).T
+            figures = len(texts) / seconds, *np.quantile(waits * 1000, [0.5, 0.99])
+            memory = psutil.Process(server).memory_info().rss / 1e6
+            row(number, *(f"{n:.0f}" for n in (*figures, (np.abs(answers - expected) > 1e-6).sum(), memory)))
 
 
 if __name__ == "__main__":
