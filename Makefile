@@ -14,8 +14,9 @@ $(VENV)/installed: pyproject.toml constraints.txt
 demo: install
 	$(BIN)/accelerate launch scripts/finetune.py --lang am --data sample --output-dir runs/demo --overwrite
 
+# The tests' models are too small to gain from threads.
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-real: install
 	$(BIN)/pytest -m real

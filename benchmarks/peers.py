@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 from common import corpus, header, in_new_process, report, row, timed
+from stock import BATCH, LENGTH, stock_trainer
 
 from fnd_transformers.dataset import Data
 from fnd_transformers.evaluation.metrics import headline
@@ -27,7 +28,7 @@ from fnd_transformers.runtime import use_threads
 
 Predictor = Callable[[list[str]], Any]
 SENTENCE_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-BATCH, LENGTH, SETFIT_SECONDS = 16, 128, 120
+SETFIT_SECONDS = 120
 PLOT = Path(__file__).parents[1] / "docs" / "peers.png"
 
 
@@ -42,31 +43,18 @@ def ours(name: str, data: Data, workdir: Path) -> Predictor:
 
 
 def stock(data: Data, workdir: Path) -> Predictor:
-    """Twelve layers, one epoch at 2e-5, grouped by length, with fused AdamW and the precision that ours uses."""
-    import datasets
-    import torch
+    """Twelve layers, in the precision that ours uses."""
     import transformers
 
     from fnd_transformers.models.network.hardware import training_precision
 
     encoder = resolve_spec(data.task.language.model, {}, "").encoder
-    tokenizer, (texts, labels) = transformers.AutoTokenizer.from_pretrained(encoder), rows_of(data, "train")
-    arguments = transformers.TrainingArguments(
-        str(workdir),
-        per_device_train_batch_size=BATCH,
-        num_train_epochs=1,
-        learning_rate=2e-5,
-        optim="adamw_torch_fused",
-        train_sampling_strategy="group_by_length",
-        bf16=training_precision("auto") == "bf16",
-        use_cpu=not torch.cuda.is_available(),
-        save_strategy="no",
-        report_to="none",
+    trainer = stock_trainer(encoder, *rows_of(data, "train"), training_precision("auto"), workdir)
+    trainer.train()
+    model, tokenizer = (
+        trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False),
+        trainer.processing_class,
     )
-    rows = datasets.Dataset.from_dict({**tokenizer(texts, truncation=True, max_length=LENGTH), "label": labels})
-    transformers.set_seed(arguments.seed)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(encoder)
-    transformers.Trainer(model, arguments, train_dataset=rows, processing_class=tokenizer).train()
     pipeline = transformers.pipeline("text-classification", model.eval(), tokenizer=tokenizer)
     return lambda texts: [
         model.config.label2id[answer["label"]]

@@ -13,20 +13,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import datasets
 import numpy as np
 import torch
 import transformers
 from common import corpus, header, in_new_process, report, row, timed
+from stock import BATCH, LENGTH, NO_EXTRAS, stock_trainer
 
 from fnd_transformers.models.catalogue import resolve_spec
 from fnd_transformers.models.contract import Fit, Inputs, build_model
 from fnd_transformers.models.network.hardware import linear, training_precision
 
-ENCODER, BATCH, LENGTH = "FacebookAI/xlm-roberta-base", 16, 128
+ENCODER = "FacebookAI/xlm-roberta-base"
 STEPS = {"covid-constraint": 20}
 UNTIMED_STEPS = 2
-NO_EXTRAS = {"eval_strategy": "no", "save_strategy": "no", "logging_strategy": "no", "report_to": "none"}
 # Forward and backward through twelve layers' matrices.
 FLOP_PER_TOKEN = 6 * 12 * 12 * 768**2
 
@@ -61,25 +60,7 @@ def measure(side: str, name: str, precision: str, workdir: Path) -> float:
         )
         with model.training(job, Fit()) as trainer:
             return tokens_per_second(trainer, lambda batch: sum(batch["batch"]["encoder"]["lengths"]))
-    tokenizer = transformers.AutoTokenizer.from_pretrained(ENCODER)
-    encoded = tokenizer(data.normaliser.many(texts), truncation=True, max_length=LENGTH)
-    arguments = transformers.TrainingArguments(
-        str(workdir),
-        per_device_train_batch_size=BATCH,
-        num_train_epochs=1,
-        learning_rate=2e-5,
-        optim="adamw_torch_fused",
-        train_sampling_strategy="group_by_length",
-        bf16=precision == "bf16",
-        use_cpu=not torch.cuda.is_available(),
-        **NO_EXTRAS,
-    )
-    trainer = transformers.Trainer(
-        transformers.AutoModelForSequenceClassification.from_pretrained(ENCODER),
-        arguments,
-        train_dataset=datasets.Dataset.from_dict({**encoded, "label": labels}),
-        processing_class=tokenizer,
-    )
+    trainer = stock_trainer(ENCODER, data.normaliser.many(texts), labels, precision, workdir)
     return tokens_per_second(trainer, lambda batch: int(batch["attention_mask"].sum()))
 
 
