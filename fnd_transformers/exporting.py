@@ -15,12 +15,14 @@ from fnd_transformers.errors import UserError
 from fnd_transformers.evaluating import held_out_rows
 from fnd_transformers.files import write_text
 from fnd_transformers.hub import CARD_FILE
+from fnd_transformers.models.contract import Inputs
 from fnd_transformers.reports.card import card_of_export
 from fnd_transformers.run_folder import RunFolder
 from fnd_transformers.runtime import say
 from fnd_transformers.settings import IN_MEMORY, DataSettings
 
 _CHECKED_TEXTS = 500
+_SAMPLE_TEXTS = 24
 MOST_LABELS_CHANGED = 0.01
 MOST_MEAN_SHIFT = 0.02
 
@@ -33,7 +35,7 @@ def export(detector: Detector, output: Path, int8: bool, data: Any, options: Rea
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=output.parent) as scratch:
         say("Exporting.")
-        model = detector.model.exported(Path(scratch, "work"), int8)
+        model = detector.model.exported(Path(scratch, "work"), int8, Inputs(texts[:_SAMPLE_TEXTS]))
         if model is detector.model:
             raise UserError(f"{detector.name} already predicts without torch, so there is nothing to export.")
         exported = Detector(model, detector.manifest.model_copy())

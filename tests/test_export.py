@@ -3,10 +3,14 @@ import subprocess
 import sys
 
 import numpy as np
+import onnxruntime
 import pytest
+import torch
+import transformers
 from helpers import filler, planted
 
 from fnd_transformers import Detector, exporting, train
+from fnd_transformers.models.transformer.export import export_encoder
 
 
 @pytest.fixture
@@ -30,6 +34,21 @@ def test_int8_agrees_and_never_imports_torch(fnd, encoder_run, held_out, tmp_pat
     assert json.loads(done.stdout)[0]["label"] == "fake"
     assert "import pipeline" not in (folder / "README.md").read_text()
     assert b"site-packages" not in (folder / "model.onnx").read_bytes()
+
+
+def test_int8_copes_with_a_channel_far_larger_than_the_rest(encoder_run, tmp_path):
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(encoder_run.path / "model")
+    with torch.no_grad():
+        for layer in model.base_model.encoder.layer:
+            # The same function, with one input of the wide layer near 500.
+            layer.attention.output.LayerNorm.bias[0] += 500
+            layer.intermediate.dense.bias -= 500 * layer.intermediate.dense.weight[:, 0]
+            layer.output.dense.bias[0] -= 500
+    ids = np.random.default_rng(0).integers(5, 200, (30, 12))
+    session = onnxruntime.InferenceSession(export_encoder(model, tmp_path, True, ids[:10].tolist()))
+    logits = [session.run(None, {"input_ids": row, "attention_mask": np.ones_like(row)})[0] for row in ids[10:, None]]
+    expected = model(torch.tensor(ids[10:])).logits.detach().numpy()
+    assert np.abs(np.vstack(logits) - expected).mean() < 0.05 * np.abs(expected).mean()
 
 
 def test_a_stack_exports_in_fp32_on_its_own_validation_split(fnd, encoder_run, tmp_path):

@@ -87,7 +87,7 @@ class ClassicalModel(EstimatorModel[ClassicalSpec]):
     def read_spans(self, inputs: Inputs) -> list[list[Span] | None]:
         return [None if self.spec.features else [] for _ in inputs.texts]
 
-    def exported(self, workdir: Path, int8: bool) -> Model[Any]:
+    def exported(self, workdir: Path, int8: bool, sample: Inputs) -> Model[Any]:
         return self
 
     def _save(self, folder: Path) -> dict[str, Any]:

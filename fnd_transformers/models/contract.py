@@ -144,8 +144,11 @@ class Model(ABC, Generic[S]):
     def calibrate(self, temperature: float) -> None:
         self.temperature = temperature
 
-    def exported(self, workdir: Path, int8: bool) -> "Model[Any]":
-        """An equivalent that predicts without torch. It may keep files in `workdir` until it is saved."""
+    def exported(self, workdir: Path, int8: bool, sample: Inputs) -> "Model[Any]":
+        """An equivalent that predicts without torch. It may keep files in `workdir` until it is saved.
+
+        `sample` is a few typical texts, by which to fit int8's scales.
+        """
         raise UserError(
             f"{self.spec.name} cannot be exported. Export is for fine-tuned encoders without context or a character "
             "CNN, and for ensembles of those and classical models. Use this model as it is."

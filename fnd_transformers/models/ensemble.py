@@ -155,8 +155,8 @@ class EnsembleModel(Model[EnsembleSpec]):
         each = zip(*(member.read_spans(inputs) for member in self.members), strict=True)
         return [None if None in spans else union_of_spans([span for own in spans for span in own]) for spans in each]
 
-    def exported(self, workdir: Path, int8: bool) -> Model[Any]:
-        members = [member.exported(workdir / f"member-{n}", int8) for n, member in enumerate(self.members)]
+    def exported(self, workdir: Path, int8: bool, sample: Inputs) -> Model[Any]:
+        members = [member.exported(workdir / f"member-{n}", int8, sample) for n, member in enumerate(self.members)]
         if members == self.members:
             return self
         exported = copy(self)

@@ -2,12 +2,14 @@
 
 import logging
 import warnings
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from fnd_transformers.errors import UserError, first_line
+from fnd_transformers.models.transformer.smoothing import smooth
 
 
 class _Logits(torch.nn.Module):
@@ -19,13 +21,19 @@ class _Logits(torch.nn.Module):
         return self.model(input_ids=input_ids, attention_mask=attention_mask).logits
 
 
-def export_encoder(model: Any, workdir: Path, int8: bool) -> Path:
+def export_encoder(model: Any, workdir: Path, int8: bool, sample: list[list[int]]) -> Path:
+    """`sample` is some inputs like those to come."""
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     workdir.mkdir(parents=True, exist_ok=True)
     full, small = workdir / "fp32.onnx", workdir / "int8.onnx"
     if sum(parameter.nbytes for parameter in model.parameters()) > 2**31 - 2**25:
         raise UserError("This encoder is over the 2 GB that one ONNX file holds. Train one with fewer --layers.")
+    model = deepcopy(model).cpu().eval()
+    # The fused attention is exported with two more passes over every matrix of scores.
+    model.set_attn_implementation("eager")
+    if int8:
+        smooth(model, sample)
     # The example has padding, or the mask would be traced away.
     example = torch.full((2, 8), 5), (torch.arange(8) < torch.tensor([[8], [5]])).long()
     axes = {0: "texts", 1: "tokens"}
@@ -33,7 +41,7 @@ def export_encoder(model: Any, workdir: Path, int8: bool) -> Path:
     try:
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
-                _Logits(model).cpu().eval(),
+                _Logits(model).eval(),
                 example,
                 full,
                 input_names=["input_ids", "attention_mask"],

@@ -146,13 +146,14 @@ class TransformerModel(TorchModel[TransformerSpec]):
     def read_spans(self, inputs: Inputs) -> list[list[Span] | None]:
         return self.encoder.reader.spans(inputs)
 
-    def exported(self, workdir: Path, int8: bool) -> Model[Any]:
+    def exported(self, workdir: Path, int8: bool, sample: Inputs) -> Model[Any]:
         from fnd_transformers.models.transformer.export import export_encoder
 
         if len(self.network.branches) > 1:
-            return super().exported(workdir, int8)
+            return super().exported(workdir, int8, sample)
         exported = OnnxModel(OnnxSpec(**self.spec.model_dump() | {"family": "onnx", "int8": int8}), self.task)
-        exported.start(export_encoder(self.encoder.model, workdir, int8), self.encoder.reader)
+        pieces = [text[0] for text in self.encoder.reader.pieces(sample)]
+        exported.start(export_encoder(self.encoder.model, workdir, int8, pieces), self.encoder.reader)
         exported.temperature = self.temperature
         return exported
 

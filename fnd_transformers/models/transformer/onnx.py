@@ -49,7 +49,7 @@ class OnnxModel(Model[OnnxSpec]):
     def read_spans(self, inputs: Inputs) -> list[list[Span] | None]:
         return self.reader.spans(inputs)
 
-    def exported(self, workdir: Path, int8: bool) -> Model[Any]:
+    def exported(self, workdir: Path, int8: bool, sample: Inputs) -> Model[Any]:
         return self
 
     def _save(self, folder: Path) -> dict[str, Any]:
