@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 from scipy.special import comb
+from threadpoolctl import ThreadpoolController
 
 from fnd_transformers.explain.interactions import Interactions
 from fnd_transformers.explain.scorer import Scorer
@@ -29,6 +30,8 @@ _HARD_SAMPLES = 1000
 _FREE_SHARE = 0.1
 _MOST_FREE_SAMPLES = 100_000
 _MOST_FREE_CELLS = 20_000_000
+# NumPy's and SciPy's idle threads spin, and take the cores from each other and from the model.
+_on_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 def estimate_exactly(scorer: Scorer) -> Estimate:
@@ -88,6 +91,7 @@ class _Sampler:
         sizes = self.random.choice(self.target.units, count, p=chances)
         return self.random.permuted(np.arange(self.target.units) < sizes[:, None], axis=1)
 
+    @_on_one_thread
     def _refit(self) -> None:
         target, sizes = self.target, self.masks.sum(axis=1)
         self.importance = target.mass[sizes] / self._expected_draws[sizes]
@@ -105,6 +109,7 @@ class _Sampler:
         floor = 0.2 * np.average(self.residuals**2, weights=self.importance) + 1e-20
         self._residual_power = nearness @ self.residuals**2 / (nearness.sum(axis=1) + 1e-9) + floor
 
+    @_on_one_thread
     def fit_interactions(self) -> None:
         """Until the next draw. They are kept only if they shrink the residuals of the samples that they did not see."""
         found, corrections = [], np.empty(len(self.values))
@@ -144,6 +149,7 @@ class _Sampler:
     def _of_the_rest(self) -> tuple[np.ndarray, np.ndarray]:
         return self._sampled(self.masks, self.importance * (self.residuals - self.corrections))
 
+    @_on_one_thread
     def shortfall(self) -> float:
         """How many times too large the variance still is."""
         target, sizes = self.target, self.masks.sum(axis=1)
@@ -159,6 +165,7 @@ class _Sampler:
         doubt = (9 * variance[top] / np.maximum(weights[top] ** 2, 1e-20)).max()
         return float(max(accuracy, min(doubt, 2 * accuracy)))
 
+    @_on_one_thread
     def estimate(self) -> Estimate:
         parts = [self._of_surrogates(_FREE_ORDERS), self._of_the_rest()]
         weights, variance = np.sum([*parts, self._of_interactions()] if self.interactions else parts, axis=0)
