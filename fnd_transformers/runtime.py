@@ -27,7 +27,7 @@ def process_count() -> int:
 def use_threads(requested: int | None = None) -> int:
     """Take this process's share of the cores, which `accelerate launch` would otherwise cut to one."""
     from joblib import cpu_count
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import OpenBLASController, threadpool_limits
 
     requested = requested or (int(_WISHED_THREADS) if _WISHED_THREADS.isdigit() else None)
     threads = requested or max(1, cpu_count(only_physical_cores=True) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
@@ -35,6 +35,8 @@ def use_threads(requested: int | None = None) -> int:
     for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"):
         os.environ[variable] = str(threads)
     threadpool_limits(threads)
+    # Or a limit set from any other thread, such as the server's, would be ignored.
+    OpenBLASController.clear_controlling_thread()
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(threads)
     return threads
