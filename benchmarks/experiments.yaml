@@ -37,6 +37,7 @@ urdufake-2021:
     ur-best: {model: best, published: "0.679"}
 urdufake-2020:
   settings: {data: urdufake-2020}
+  note: "`best` was designed partly on urdufake-2021's training set, which contains this test set."
   runs:
     ur20-charcnn-roberta: {model: charcnn-roberta, max_length: 256, published: "0.907 (with Urdu RoBERTa; ours is XLM-R)"}
     ur20-char-dnn: {model: char-dnn, published: "0.810"}
