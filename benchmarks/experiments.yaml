@@ -2,7 +2,7 @@
 # "*" marks a published figure from other data or other splits.
 amharic-posts:
   settings: {data: amharic-posts}
-  note: The stacks are of the runs above them, and the encoder in `stack` is `minilm`.
+  note: The stacks are of the models above them, and the encoder in `stack` is `minilm`.
   runs:
     am: {model: xlm-r, card: am, verdicts: true, published: "0.55* (corpus author; 0.89* with AfriBERTa)"}
     am-mbert: {model: mbert, published: "0.94* (Ethio-Fake, Amharic mBERT)"}
