@@ -113,6 +113,8 @@ class TransformerSpec(TorchSpec, EncoderSpec):
     """The most tokens that `auto` may choose."""
     embedding_learning_rate: PositiveFloat | None = None
     head_learning_rate: PositiveFloat | None = None
+    layer_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Each layer learns at this share of the rate of the one above it."""
     dropout: Share | None = None
     attention_dropout: Share | None = None
     """None keeps the encoder's own rate."""

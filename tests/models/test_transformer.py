@@ -28,17 +28,16 @@ def classifier_and_batch(folder):
 
 @pytest.mark.parametrize("kind", PACKED)
 @pytest.mark.parametrize("layout", ["cpu", "gpu", "dropout"])
-def test_logits_and_gradients_equal_the_stock_models(encoder, kind, layout, monkeypatch):
+def test_logits_and_gradients_equal_the_stock_models(encoder, kind, layout):
     stock, ids, mask = classifier_and_batch(encoder(kind))
     ours = copy.deepcopy(stock)
-    if layout == "gpu":
-        monkeypatch.setattr(packed, "_loops_over_texts", lambda ids: False)
     if layout == "dropout":
         # The path for attention dropout, at a rate that drops nothing.
         for module in ours.train().modules():
             module.p = 1e-12
     expected = stock(input_ids=ids, attention_mask=mask).logits
-    logits = packed.packed_logits(ours, ids, LENGTHS)
+    batch = packed.on_grid(ids, LENGTHS) if layout == "gpu" else {"ids": ids}
+    logits = packed.packed_logits(ours, lengths=LENGTHS, **batch)
     torch.testing.assert_close(logits, expected, atol=1e-5, rtol=1e-4)
     for result in (expected, logits):
         result.square().sum().backward()
@@ -133,6 +132,16 @@ def test_long_texts(encoder, tmp_path, name):
         fake, real = model.predict_proba(endings)[:, 0]
         assert fake == pytest.approx(real, abs=1e-6) if long_text == "head" else fake > real + 0.01
         assert len(model.read_spans(endings)[0] or []) == spans
+
+
+def test_lower_layers_learn_more_slowly(encoder, tmp_path):
+    model = model_for(encoder(), layer_decay=0.5, **TINY)
+    with model.training(job_for(planted(), tmp_path), Fit()) as trainer:
+        rates = {own: group["lr"] for group in trainer.create_optimizer().param_groups for own in group["params"]}
+        base = model.encoder.model.base_model
+        weights = [base.embeddings.word_embeddings, base.embeddings.position_embeddings]
+        weights += [layer.output.dense for layer in base.encoder.layer]
+        assert [rates[part.weight] for part in weights] == [1e-2, 7.5e-4, 1.5e-3, 3e-3]
 
 
 def test_the_budget_reads_a_small_corpus_at_length():
