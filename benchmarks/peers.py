@@ -36,8 +36,8 @@ def rows_of(data: Data, split: str) -> tuple[list[str], list[int]]:
     return data.normaliser.many(data.inputs(split).texts), data.truth(split).tolist()
 
 
-def ours(name: str, data: Data, workdir: Path) -> Predictor:
-    model = build_model(resolve_spec(name, {}, data.task.language.model), data.task)
+def ours(name: str, data: Data, workdir: Path, **changes: Any) -> Predictor:
+    model = build_model(resolve_spec(name, changes, data.task.language.model), data.task)
     model.fit(data.job(workdir, 42))
     return lambda texts: model.logits(Inputs(texts)).argmax(axis=1)
 
@@ -103,6 +103,7 @@ def static_vectors() -> Path:
 
 
 OURS = {name: partial(ours, name) for name in ("svm", "lstm", "transformer")}
+OURS["1 epoch"] = partial(ours, "transformer", epochs=1)
 SYSTEMS = OURS | {"model2vec": model2vec, "SetFit": setfit, "stock Trainer": stock}
 
 
@@ -127,9 +128,12 @@ def plot(results: dict[str, dict[str, Any]]) -> None:
             colour, marker = ("#0072b2", "o") if system in OURS else ("#d55e00", "s")
             axes.vlines(own["seconds"], *own["macro_f1_interval"], color=colour, alpha=0.4)
             axes.plot(*place, marker, color=colour)
-            axes.annotate(system, place, xytext=(6, -3), textcoords="offset points", color=colour)
+            # Beyond the intervals' ends, ours above and the peers' below, so that close neighbours stay legible.
+            end, offset = (own["macro_f1_interval"][1], 3) if system in OURS else (own["macro_f1_interval"][0], -11)
+            label = {"xytext": (0, offset), "textcoords": "offset points", "ha": "center", "color": colour, "size": 9}
+            axes.annotate(system, (own["seconds"], end), **label)
         axes.set(title=name, xscale="log", xlabel="Training time, seconds", ylabel="Test macro-F1")
-        axes.margins(x=0.3)
+        axes.margins(x=0.15, y=0.1)
         axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(PLOT, dpi=100)
 
