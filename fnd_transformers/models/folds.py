@@ -23,12 +23,12 @@ class Folds:
         context = (
             None if job.train.context is None else sparse.vstack([job.train.context, job.validation.context], "csr")
         )
-        self._job, self.whole = job, Inputs(job.train.texts + job.validation.texts, context)
+        self._job, self._whole = job, Inputs(job.train.texts + job.validation.texts, context)
         self.truth = np.concatenate([job.train_labels, job.validation_labels])
         groups = np.arange(len(self.truth)) if job.groups is None else job.groups
         folds = deal_folds(self.truth, groups, count, job.seed)
-        self.sides = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
-        if any(set(self.truth[train]) != set(self.truth) for train, _ in self.sides):
+        self._sides = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
+        if any(set(self.truth[train]) != set(self.truth) for train, _ in self._sides):
             raise UserError("One class has too few different texts or groups to cross-validate. Add rows.")
 
     def job(self, train: np.ndarray | None = None) -> Job:
@@ -36,7 +36,7 @@ class Folds:
         train = np.arange(len(self.truth)) if train is None else train
         return replace(
             self._job,
-            train=self.whole.part(train),
+            train=self._whole.part(train),
             train_labels=self.truth[train],
             validation=Inputs([]),
             validation_labels=self.truth[:0],
@@ -47,9 +47,9 @@ class Folds:
     def fitted(self, build: Callable[[], Model[Any]]) -> tuple[Model[Any], Fit, np.ndarray]:
         """A model fitted on every row, and each row's logits from one that did not see it."""
         logits = np.empty((len(self.truth), self.truth.max() + 1))
-        for train, held in self.sides:
+        for train, held in self._sides:
             model = build()
             model.fit(self.job(train))
-            logits[held] = model.logits(self.whole.part(held))
+            logits[held] = model.logits(self._whole.part(held))
         model = build()
         return model, model.fit(self.job()), logits
