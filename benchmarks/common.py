@@ -28,7 +28,7 @@ def report(**figures: Any) -> None:
     """End a measurement that `in_new_process` started."""
     # Linux only. getrusage would count the parent's peak as well.
     peak_kib = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-    print(json.dumps({"peak_gb": peak_kib * 1024 / 1e9, **figures}))
+    print(json.dumps({**figures, "peak_gb": peak_kib * 1024 / 1e9}))
 
 
 def in_new_process(*arguments: object) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def after_masked_training(data: Data, encoder: str, job: Job) -> Any:
             real = (torch.arange(ids.shape[1]) < torch.tensor(lengths)[:, None]).to(where)
             hidden = real & (torch.rand(ids.shape, device=where) < MASKED_SHARE)
             with torch.autocast(where.type, torch.bfloat16, training_precision("auto") == "bf16"):
-                *_, states = packed_states(model, ids.masked_fill(hidden, mask), lengths, batch.get("grid"))
+                *_, states = packed_states(model, ids.masked_fill(hidden, mask), lengths)
                 logits = head(states[: sum(lengths)][hidden[real]]) @ table.weight.T
                 torch.nn.functional.cross_entropy(logits, table.places[ids[hidden]]).backward()
             torch.nn.utils.clip_grad_norm_(trained.parameters(), 1)

@@ -3,8 +3,7 @@
 Usage: python benchmarks/training.py [CORPUS ...]
 
 Both sides make one pass over the same random training rows, the stock one grouped by length and with fused AdamW.
-The first steps, which allocate the optimiser's state, are not timed. On a GPU the pass is over all the rows, in mixed
-precision, and the memory is the card's.
+The first steps, which allocate the optimiser's state, are not timed.
 """
 
 import sys
@@ -22,46 +21,33 @@ from stock import BATCH, LENGTH, NO_EXTRAS, stock_trainer
 
 from fnd_transformers.models.catalogue import resolve_spec
 from fnd_transformers.models.contract import Fit, Inputs, build_model
-from fnd_transformers.models.network.hardware import device, linear, training_precision
+from fnd_transformers.models.network.hardware import linear, training_precision
 
 ENCODER = "FacebookAI/xlm-roberta-base"
 STEPS = {"covid-constraint": 20}
 UNTIMED_STEPS = 2
-ON_GPU = torch.cuda.is_available()
 # Forward and backward through twelve layers' matrices.
 FLOP_PER_TOKEN = 6 * 12 * 12 * 768**2
-
-
-def clock() -> float:
-    if ON_GPU:
-        torch.cuda.synchronize()
-    return time.perf_counter()
 
 
 def tokens_per_second(trainer: Any, count: Any) -> float:
     tokens, times = [], []
 
     class Clock(transformers.TrainerCallback):
-        def on_step_end(self, args: Any, state: Any, *_: Any, **__: Any) -> None:
-            if state.global_step in {UNTIMED_STEPS, state.max_steps}:
-                times.append((clock(), int(sum(tokens))))
+        def on_step_end(self, *_: Any, **__: Any) -> None:
+            times.append((time.perf_counter(), sum(tokens)))
 
-    def counted(model: Any, batch: Any, *rest: Any) -> Any:
-        tokens.append(count(batch))
-        return step(model, batch, *rest)
-
-    step, trainer.training_step = trainer.training_step, counted
+    trainer.model.register_forward_pre_hook(lambda _, __, batch: tokens.append(count(batch)), with_kwargs=True)
     trainer.callback_handler.callbacks = [transformers.DefaultFlowCallback(), Clock()]
     trainer.train()
-    seconds, done = np.subtract(times[1], times[0])
+    seconds, done = np.subtract(times[-1], times[UNTIMED_STEPS - 1])
     return done / seconds
 
 
 def measure(side: str, name: str, precision: str, workdir: Path) -> float:
     data = corpus(name)
     job = data.job(workdir, 0)
-    rows = np.random.default_rng(0).permutation(len(job.train))
-    rows = rows if ON_GPU else rows[: BATCH * (STEPS.get(name, 6) + UNTIMED_STEPS)]
+    rows = np.random.default_rng(0).permutation(len(job.train))[: BATCH * (STEPS.get(name, 6) + UNTIMED_STEPS)]
     texts, labels = [job.train.texts[n] for n in rows], job.train_labels[rows]
     if side == "ours":
         changes = {"preset": "full", "epochs": 1, "max_length": LENGTH, "precision": precision}
@@ -75,31 +61,28 @@ def measure(side: str, name: str, precision: str, workdir: Path) -> float:
         with model.training(job, Fit()) as trainer:
             return tokens_per_second(trainer, lambda batch: sum(batch["batch"]["encoder"]["lengths"]))
     trainer = stock_trainer(ENCODER, data.normaliser.many(texts), labels, precision, workdir)
-    return tokens_per_second(trainer, lambda batch: batch["attention_mask"].sum())
+    return tokens_per_second(trainer, lambda batch: int(batch["attention_mask"].sum()))
 
 
 @torch.no_grad()
 def peak_flops(precision: str) -> float:
     """The best rate of one large matrix product, through the fastest kernel known here."""
     kind = torch.bfloat16 if precision == "bf16" else torch.float32
-    rows = torch.randn(2**17 if ON_GPU else 2048, 768, dtype=kind, device=device())
-    layer = torch.nn.Linear(768, 3072, dtype=kind, device=device())
-    return 2 * rows.numel() * 3072 / min(timed(lambda: (linear(rows, layer), clock()))[1] for _ in range(30))
+    rows, layer = torch.randn(2048, 768, dtype=kind), torch.nn.Linear(768, 3072, dtype=kind)
+    return 2 * 2048 * 768 * 3072 / min(timed(lambda: linear(rows, layer))[1] for _ in range(30))
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--measure"]:
         with tempfile.TemporaryDirectory() as folder:
-            rate = measure(*sys.argv[2:5], Path(folder))
-        report(rate=rate, **({"peak_gb": torch.cuda.max_memory_reserved() / 1e9} if ON_GPU else {}))
+            report(rate=measure(*sys.argv[2:5], Path(folder)))
         sys.exit()
     header(
         "Corpus", "Precision", "Stock tokens/s", "Ours", "Ratio", "Stock GB", "Ours", "Share of the matrix-product peak"
     )
     for name in sys.argv[1:] or ["covid-constraint", "amharic-posts"]:
         # The first corpus is also timed in mixed precision, on both sides, where the hardware has it.
-        mixed = training_precision("auto")
-        for precision in [mixed] if ON_GPU else dict.fromkeys(["fp32", mixed if name in STEPS else "fp32"]):
+        for precision in dict.fromkeys(["fp32", training_precision("auto") if name in STEPS else "fp32"]):
             stock, ours = (in_new_process("--measure", side, name, precision) for side in ("stock", "ours"))
             peak = peak_flops(precision)
             # Ours skips ten twelfths of the last layer.

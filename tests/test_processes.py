@@ -28,7 +28,7 @@ def launch(folder, *arguments):
         ROOT / "configs/accelerate/cpus.yaml",
     ]
     command += ["--main_process_port", str(port), *arguments]
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
     return subprocess.run(command, cwd=folder, check=True, env=environment, stdout=subprocess.PIPE, text=True).stdout
 
 

@@ -28,16 +28,17 @@ def classifier_and_batch(folder):
 
 @pytest.mark.parametrize("kind", PACKED)
 @pytest.mark.parametrize("layout", ["cpu", "gpu", "dropout"])
-def test_logits_and_gradients_equal_the_stock_models(encoder, kind, layout):
+def test_logits_and_gradients_equal_the_stock_models(encoder, kind, layout, monkeypatch):
     stock, ids, mask = classifier_and_batch(encoder(kind))
     ours = copy.deepcopy(stock)
+    if layout == "gpu":
+        monkeypatch.setattr(packed, "_loops_over_texts", lambda ids: False)
     if layout == "dropout":
         # The path for attention dropout, at a rate that drops nothing.
         for module in ours.train().modules():
             module.p = 1e-12
     expected = stock(input_ids=ids, attention_mask=mask).logits
-    batch = packed.on_grid(ids, LENGTHS) if layout == "gpu" else {"ids": ids}
-    logits = packed.packed_logits(ours, lengths=LENGTHS, **batch)
+    logits = packed.packed_logits(ours, ids, LENGTHS)
     torch.testing.assert_close(logits, expected, atol=1e-5, rtol=1e-4)
     for result in (expected, logits):
         result.square().sum().backward()

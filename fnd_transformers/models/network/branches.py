@@ -13,9 +13,6 @@ from fnd_transformers.models.contract import Inputs
 
 
 class Branch(nn.Module, ABC):
-    replayable = False
-    """Whether `forward` depends on its batch through tensors alone, so that a GPU can record it once for a shape."""
-
     @abstractmethod
     def encode(self, inputs: Inputs) -> list[Any]:
         """One item for each input row."""
@@ -52,8 +49,8 @@ class TokenBranch(Branch):
         # The lengths stay a list, so that reading them never waits for a GPU.
         return {"ids": torch.from_numpy(ids), "lengths": lengths, "pooling": torch.from_numpy(pooling)}
 
-    def forward(self, pooling: torch.Tensor, **pieces: Any) -> torch.Tensor:
-        return _mix(pooling, self.piece_logits(**pieces))
+    def forward(self, ids: torch.Tensor, lengths: list[int], pooling: torch.Tensor) -> torch.Tensor:
+        return _mix(pooling, self.piece_logits(ids, lengths))
 
     @abstractmethod
     def piece_logits(self, ids: torch.Tensor, lengths: list[int]) -> torch.Tensor:

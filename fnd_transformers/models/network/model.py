@@ -10,7 +10,7 @@ from accelerate.utils import send_to_device
 from fnd_transformers.models.batching import batches_by_cost
 from fnd_transformers.models.contract import Inputs, Model
 from fnd_transformers.models.network.branches import Branch, Network, SparseBranch
-from fnd_transformers.models.network.hardware import device, reuse_freed_memory
+from fnd_transformers.models.network.hardware import device, reuse_freed_memory, training_precision
 from fnd_transformers.models.specs import TorchSpec
 
 S = TypeVar("S", bound=TorchSpec)
@@ -22,7 +22,6 @@ _CONTEXT_UNITS = 64
 
 class TorchModel(Model[S]):
     network: Network
-    half_on_gpu = False
 
     def _assemble(self, branches: dict[str, Branch]) -> None:
         if self.task.context_size:
@@ -31,19 +30,17 @@ class TorchModel(Model[S]):
         reuse_freed_memory()
 
     def logits(self, inputs: Inputs) -> np.ndarray:
-        return outputs_of(self.network, inputs, len(self.task.labels), self.half_on_gpu)
+        return outputs_of(self.network, inputs, len(self.task.labels))
 
 
-def outputs_of(
-    network: Network, inputs: Inputs, width: int, half_on_gpu: bool, done: Callable[[int], object] = int
-) -> np.ndarray:
+def outputs_of(network: Network, inputs: Inputs, width: int, done: Callable[[int], object] = int) -> np.ndarray:
     """A row for each text. `done` is told how many more are finished."""
     rows, where = network.encode(inputs), device()
     network.to(where).eval()
     costs = np.array([network.cost(row) for row in rows])
     outputs = np.empty((len(rows), width), dtype=np.float32)
-    # fp16 has eight times the precision of bf16, and its narrow range matters only to gradients.
-    with torch.inference_mode(), torch.autocast(where.type, torch.float16, half_on_gpu and where.type == "cuda"):
+    mixed = where.type == "cuda" and training_precision("auto") == "bf16"
+    with torch.inference_mode(), torch.autocast(where.type, torch.bfloat16, enabled=mixed):
         for places in batches_by_cost(costs, _BATCH_TOKENS[where.type]):
             batch = send_to_device(network.collate([rows[place] for place in places]), where)
             outputs[places] = network(batch)["logits"].cpu().numpy()

@@ -21,14 +21,12 @@ from fnd_transformers.models.network.branches import Network
 from fnd_transformers.models.network.callbacks import CHECKPOINT_COMPLETE, MarkCheckpoints, Progress, StopEarly
 from fnd_transformers.models.network.hardware import release_freed_memory, training_precision
 from fnd_transformers.models.network.metric import validation_metrics
-from fnd_transformers.models.network.replay import ReplayingTrainer
 from fnd_transformers.models.specs import TorchSpec
 from fnd_transformers.runtime import is_main_process, process_count, say
 
 _FEWEST_CHECKS = 6
 _CPU_BATCH_TOKENS = 2048
 _BATCH_ARGUMENTS = {"per_device_train_batch_size", "gradient_accumulation_steps"}
-_PYTHON_IN_A_STEP = ("activation_checkpointing", "torch_compile", "torch_empty_cache_steps")
 # Each would break a promise of the toolkit, or has a setting of its own that does the job correctly.
 _REFUSED_ARGUMENTS = {
     "output_dir": "use --output-dir",
@@ -72,7 +70,7 @@ def weighted_loss(weights: torch.Tensor, smoothing: float) -> Callable[..., torc
 
     def loss(outputs: dict[str, torch.Tensor], labels: torch.Tensor, num_items_in_batch: Any = None) -> torch.Tensor:
         each = functional.cross_entropy(outputs["logits"], labels, reduction="none", label_smoothing=smoothing)
-        total = (each * weights[labels]).sum()
+        total = (each * weights.to(labels.device)[labels]).sum()
         return total / (len(labels) if num_items_in_batch is None else num_items_in_batch)
 
     return loss
@@ -104,13 +102,13 @@ def build_trainer(
     smoothing, arguments.label_smoothing_factor = arguments.label_smoothing_factor, 0.0
     network.to(arguments.device)
     release_freed_memory()
-    trainer = (ReplayingTrainer if _can_replay(network, arguments) else transformers.Trainer)(
+    trainer = transformers.Trainer(
         model=network,
         args=arguments,
         data_collator=Collator(network, rows),
         train_dataset=dataset(examples),
         eval_dataset=dataset(Examples(held_out, held_out, np.ones(len(held_out)))),
-        compute_loss_func=weighted_loss(weights.to(arguments.device), smoothing),
+        compute_loss_func=weighted_loss(weights, smoothing),
         compute_metrics=validation_metrics,
         optimizer_cls_and_kwargs=(optimiser, {**options, "params": _groups(network, arguments, rates or {})}),
         callbacks=[StopEarly(spec.patience), MarkCheckpoints(), Progress(spec.name)],
@@ -139,12 +137,6 @@ def run_trainer(trainer: transformers.Trainer, name: str, fit: Fit) -> None:
     trainer.optimizer.state.clear()
     trainer.accelerator.free_memory()
     release_freed_memory()
-
-
-def _can_replay(network: Network, arguments: Any) -> bool:
-    # A graph leaves out whatever Python does in the middle of a step, as each of these does.
-    hooked = process_count() > 1 or any(getattr(arguments, name) for name in _PYTHON_IN_A_STEP)
-    return arguments.device.type == "cuda" and not hooked and all(b.replayable for b in network.branches.values())
 
 
 def _parts(batch_size: int, tokens: float) -> int:
@@ -188,9 +180,6 @@ def _arguments(spec: TorchSpec, job: Job, examples: int, parts: int) -> transfor
         "remove_unused_columns": False,
         "label_names": ["labels"],
         "dataloader_pin_memory": torch.cuda.is_available(),
-        # Either default makes every step wait for the GPU.
-        "accelerator_config": {"non_blocking": torch.cuda.is_available()},
-        "logging_nan_inf_filter": False,
         "ddp_find_unused_parameters": False,
         "disable_tqdm": True,
         "report_to": "none",

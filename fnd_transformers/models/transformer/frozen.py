@@ -19,7 +19,7 @@ from fnd_transformers.models.specs import FrozenSpec
 from fnd_transformers.models.transformer.budget import seconds_per_text
 from fnd_transformers.models.transformer.loading import load_encoder, load_pretrained, save_encoder
 from fnd_transformers.models.transformer.model import EncoderBranch
-from fnd_transformers.models.transformer.packed import Grid, can_pack, packed_states
+from fnd_transformers.models.transformer.packed import can_pack, packed_states
 from fnd_transformers.models.transformer.reader import Reader
 from fnd_transformers.models.transformer.tokenizer import unknown_rate
 from fnd_transformers.runtime import progress
@@ -38,9 +38,9 @@ class _MeanBranch(EncoderBranch):
         super().__init__(model, reader)
         self.skipped = max(0, model.config.num_hidden_layers - pooled_layers)
 
-    def piece_logits(self, ids: torch.Tensor, lengths: list[int], grid: Grid | None = None) -> torch.Tensor:
+    def piece_logits(self, ids: torch.Tensor, lengths: list[int]) -> torch.Tensor:
         if can_pack(self.model.config):
-            states = list(islice(packed_states(self.model, ids, lengths, grid), self.skipped, None))
+            states = list(islice(packed_states(self.model, ids, lengths), self.skipped, None))
         else:
             real = (torch.arange(ids.shape[1]) < torch.tensor(lengths)[:, None]).to(ids.device)
             layers = self.model.base_model(input_ids=ids, attention_mask=real.long(), output_hidden_states=True)
@@ -66,8 +66,7 @@ class FrozenModel(EstimatorModel[FrozenSpec]):
         reuse_freed_memory()
 
     def _encode(self, inputs: Inputs, done: Callable[[int], object] = int) -> np.ndarray:
-        config = self.encoder.model.config
-        return outputs_of(Network({"encoder": self.encoder}), inputs, config.hidden_size, can_pack(config), done)
+        return outputs_of(Network({"encoder": self.encoder}), inputs, self.encoder.model.config.hidden_size, done)
 
     def _means(self, inputs: Inputs, done: Callable[[int], object] = int) -> np.ndarray:
         key = ("means", self.encoder.model, self.encoder.skipped)

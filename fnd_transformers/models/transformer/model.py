@@ -1,7 +1,7 @@
 """Fine-tuned encoders, saved as plain `transformers` classifiers."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from transformers import set_seed
 
 from fnd_transformers.models.contract import Fit, Inputs, Job, Model, Task
 from fnd_transformers.models.network.branches import Branch, TokenBranch
-from fnd_transformers.models.network.hardware import device, training_precision
+from fnd_transformers.models.network.hardware import training_precision
 from fnd_transformers.models.network.model import TorchModel
 from fnd_transformers.models.neural.sequence import CharacterBranch
 from fnd_transformers.models.specs import OnnxSpec, TransformerSpec
@@ -21,7 +21,7 @@ from fnd_transformers.models.transformer.embeddings import add_rows, only_rows
 from fnd_transformers.models.transformer.loading import load_encoder, load_pretrained, save_encoder
 from fnd_transformers.models.transformer.lora import with_adapters
 from fnd_transformers.models.transformer.onnx import OnnxModel
-from fnd_transformers.models.transformer.packed import Grid, can_pack, on_grid, packed_logits
+from fnd_transformers.models.transformer.packed import can_pack, packed_logits
 from fnd_transformers.models.transformer.reader import Reader
 from fnd_transformers.runtime import say
 from fnd_transformers.text.normaliser import Span
@@ -38,18 +38,13 @@ class EncoderBranch(TokenBranch):
         self.model, self.reader = model, reader
         self.padding_id = model.config.pad_token_id
         self.checkpointing = False
-        self.replayable = can_pack(model.config) and device().type == "cuda"
 
     def encode(self, inputs: Inputs) -> list[Any]:
         return self.reader.pieces(inputs)
 
-    def collate(self, items: Sequence[list[list[int]]]) -> dict[str, Any]:
-        batch = super().collate(items)
-        return batch | on_grid(batch["ids"], batch["lengths"]) if self.replayable else batch
-
-    def piece_logits(self, ids: torch.Tensor, lengths: list[int], grid: Grid | None = None) -> torch.Tensor:
+    def piece_logits(self, ids: torch.Tensor, lengths: list[int]) -> torch.Tensor:
         if can_pack(self.model.config):
-            return packed_logits(self.model, ids, lengths, grid, self.checkpointing)
+            return packed_logits(self.model, ids, lengths, self.checkpointing)
         mask = torch.arange(ids.shape[1]) < torch.tensor(lengths)[:, None]
         return self.model(input_ids=ids, attention_mask=mask.long().to(ids.device)).logits
 
@@ -79,11 +74,11 @@ class TransformerModel(TorchModel[TransformerSpec]):
 
         spec = self.spec
         set_seed(job.seed)
-        spec.precision = training_precision(spec.precision)  # type: ignore[assignment]
         layers = self._start_from_pretrained(job, fit)
         model = self.encoder.model
         kept = model.config.num_hidden_layers
         rows = self.network.encode(job.train) + self.network.encode(job.validation)
+        spec.precision = training_precision(spec.precision)  # type: ignore[assignment]
         other = "full trains every layer" if spec.preset == "fast" else "fast trains a few layers, and suits a CPU"
         say(
             f"Preset {spec.preset}: {kept} of {layers} layers, up to {spec.max_length} "
@@ -140,8 +135,6 @@ class TransformerModel(TorchModel[TransformerSpec]):
 
     def _build(self, model: Any, reader: Reader) -> None:
         self.encoder = EncoderBranch(model, reader)
-        # Other architectures may overflow in fp16.
-        self.half_on_gpu = can_pack(model.config) and self.spec.precision != "fp32"
         branches: dict[str, Branch] = {"encoder": self.encoder}
         if self.spec.character_cnn:
             branches["characters"] = CharacterBranch(self.spec.character_cnn, self.task, self._text_read)

@@ -5,20 +5,14 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn import functional
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fnd_transformers.models.network.hardware import dropout, linear
 
 _ROBERTA_TYPES = {"roberta", "xlm-roberta", "camembert"}
 # CPU kernels are compiled and cached for each shape, so a few blank rows keep the shapes few.
 _ROW_MULTIPLE = 32
-# Without cuDNN's, which is compiled anew for each shape.
-_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-
-Grid = dict[str, torch.Tensor]
 
 
 def can_pack(config: Any) -> bool:
@@ -31,57 +25,34 @@ def first_position(config: Any) -> int:
     return config.pad_token_id + 1 if config.model_type in {*_ROBERTA_TYPES, "mpnet"} else 0
 
 
-def on_grid(ids: torch.Tensor, lengths: list[int]) -> dict[str, Any]:
-    """For a GPU: `ids`, and the indices between its cells and the packed rows, all in one of a few shapes."""
-    counts, width, total = np.array(lengths), _rounded(lengths[0], steps=2), _rounded(sum(lengths), steps=4)
-    real = np.arange(width) < counts[:, None]
-    # Spare cells and rows repeat real ones. Nothing reads their results, so they add nothing to a gradient.
-    rows = ((counts.cumsum() - counts)[:, None] + np.arange(width)) % total
-    grid = {"real": real, "rows": rows, "cells": np.resize(np.flatnonzero(real), total)}
-    return {
-        "ids": functional.pad(ids, (0, width - ids.shape[1])),
-        "grid": {name: torch.from_numpy(index) for name, index in grid.items()},
-    }
-
-
-def _rounded(size: int, steps: int) -> int:
-    """Up to the next of `steps` sizes in each doubling."""
-    unit = max(_ROW_MULTIPLE // 2, 2 ** (size.bit_length() - 1) // steps)
-    return size + -size % unit
-
-
-def packed_logits(
-    model: Any, ids: torch.Tensor, lengths: list[int], grid: Grid | None = None, checkpointing: bool = False
-) -> torch.Tensor:
+def packed_logits(model: Any, ids: torch.Tensor, lengths: list[int], checkpointing: bool = False) -> torch.Tensor:
     # The head reads the first token alone, so the last layer computes no other.
-    states = packed_states(model, ids, lengths, grid, ends_on_first=True, checkpointing=checkpointing)
-    firsts = deque(states, maxlen=1)[0][: len(ids), None]
+    (hidden,) = deque(packed_states(model, ids, lengths, ends_on_first=True, checkpointing=checkpointing), maxlen=1)
+    firsts = hidden[: len(lengths), None]
     if model.config.model_type == "bert":
         return model.classifier(model.dropout(model.base_model.pooler(firsts)))
     return model.classifier(firsts)
 
 
 def packed_states(
-    model: Any,
-    ids: torch.Tensor,
-    lengths: list[int],
-    grid: Grid | None = None,
-    *,
-    ends_on_first: bool = False,
-    checkpointing: bool = False,
+    model: Any, ids: torch.Tensor, lengths: list[int], *, ends_on_first: bool = False, checkpointing: bool = False
 ) -> Iterator[torch.Tensor]:
-    """Each layer's output: all tokens of the batch as one matrix, perhaps with spare rows after them.
+    """Each layer's output: all tokens of the batch as one matrix, perhaps with blank rows after them.
 
     Only attention tells the texts apart.
     """
-    base, layout = model.base_model, _Padded(**grid) if grid else _Runs(lengths)
-    tokens = ids.flatten()[layout.cells][None]
-    positions = layout.cells[None] % ids.shape[1] + first_position(model.config)
+    base = model.base_model
+    real = torch.arange(ids.shape[1]) < torch.tensor(lengths)[:, None]
+    texts, places = (index.to(ids.device) for index in real.nonzero(as_tuple=True))
+    tokens = ids[texts, places][None]
+    positions = places[None] + first_position(model.config)
     hidden = base.embeddings(input_ids=tokens, position_ids=positions, token_type_ids=torch.zeros_like(tokens))[0]
-    if layout.blank_rows:
-        hidden = functional.pad(hidden, (0, 0, 0, layout.blank_rows))
+    if _loops_over_texts(ids) and (filler := -len(hidden) % _ROW_MULTIPLE):
+        hidden, lengths = functional.pad(hidden, (0, 0, 0, filler)), [*lengths, filler]
+    layout = _Runs(lengths) if _loops_over_texts(ids) else _Padded(real.to(ids.device), texts, places)
+    firsts = torch.tensor([0, *lengths[:-1]]).cumsum(0).to(ids.device)
     for layer in base.encoder.layer:
-        wanted = layout.firsts if ends_on_first and layer is base.encoder.layer[-1] else None
+        wanted = firsts if ends_on_first and layer is base.encoder.layer[-1] else None
         if checkpointing and model.training:
             hidden = torch.utils.checkpoint.checkpoint(_layer, layer, hidden, layout, wanted, use_reentrant=False)
         else:
@@ -89,18 +60,21 @@ def packed_states(
         yield hidden
 
 
+def _loops_over_texts(ids: torch.Tensor) -> bool:
+    return ids.is_cpu
+
+
 def _layer(layer: Any, hidden: torch.Tensor, layout: "_Runs | _Padded", wanted: torch.Tensor | None) -> torch.Tensor:
     attention = layer.attention.self
     source = _in_compute_type(hidden)
-    asking = source if wanted is None else source.index_select(0, wanted)
+    asking = source if wanted is None else source[wanted]
     query, key, value = (
         linear(rows, projection).unflatten(-1, (attention.num_attention_heads, -1))
         for rows, projection in ((asking, attention.query), (source, attention.key), (source, attention.value))
     )
     rate = attention.dropout.p if layer.training else 0.0
     attended = layout.attend(query, key, value, rate, first_only=wanted is not None).flatten(1)
-    residual = hidden if wanted is None else hidden.index_select(0, wanted)
-    hidden = _add_and_norm(layer.attention.output, attended, residual)
+    hidden = _add_and_norm(layer.attention.output, attended, hidden if wanted is None else hidden[wanted])
     widened = layer.intermediate.intermediate_act_fn(linear(hidden, layer.intermediate.dense))
     return _add_and_norm(layer.output, widened, hidden)
 
@@ -119,10 +93,6 @@ class _Runs:
     """For a CPU: attention over each run of texts of equal length, which wastes no arithmetic."""
 
     def __init__(self, lengths: list[int]) -> None:
-        self.cells = (torch.arange(lengths[0]) < torch.tensor(lengths)[:, None]).flatten().nonzero()[:, 0]
-        self.blank_rows = -sum(lengths) % _ROW_MULTIPLE
-        lengths = [*lengths, self.blank_rows] if self.blank_rows else lengths
-        self.firsts = torch.tensor([0, *lengths[:-1]]).cumsum(0)
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
         self.texts = [count for count, _ in runs]
         self.tokens = [count * length for count, length in runs]
@@ -150,19 +120,17 @@ class _Runs:
 class _Padded:
     """For a GPU: one masked attention call, with no loop over texts."""
 
-    blank_rows = 0
-
-    def __init__(self, real: torch.Tensor, rows: torch.Tensor, cells: torch.Tensor) -> None:
-        self.real, self.rows, self.cells, self.firsts = real, rows, cells, rows[:, 0]
+    def __init__(self, real: torch.Tensor, texts: torch.Tensor, places: torch.Tensor) -> None:
+        self.real = real
+        self.index = (texts, places)
 
     def attend(
         self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, rate: float, first_only: bool
     ) -> torch.Tensor:
         q = query[:, :, None] if first_only else self._pad(query)
-        with sdpa_kernel(_KERNELS):
-            mask = self.real[:, None, None]
-            result = functional.scaled_dot_product_attention(q, self._pad(key), self._pad(value), mask, rate)
-        return result[:, :, 0] if first_only else result.transpose(1, 2).flatten(0, 1).index_select(0, self.cells)
+        mask = self.real[:, None, None]
+        result = functional.scaled_dot_product_attention(q, self._pad(key), self._pad(value), mask, rate)
+        return result[:, :, 0] if first_only else result.transpose(1, 2)[self.index]
 
     def _pad(self, rows: torch.Tensor) -> torch.Tensor:
-        return rows.index_select(0, self.rows.flatten()).unflatten(0, self.rows.shape).transpose(1, 2)
+        return rows.new_zeros(*self.real.shape, *rows.shape[1:]).index_put(self.index, rows).transpose(1, 2)
