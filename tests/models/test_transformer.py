@@ -136,13 +136,13 @@ def test_long_texts(encoder, tmp_path, name):
 
 
 def test_lower_layers_learn_more_slowly(encoder, tmp_path):
-    model = model_for(encoder(), layer_decay=0.5, **TINY)
+    model = model_for(encoder(), layer_decay=0.5, training_arguments={"learning_rate": 4e-3}, **TINY)
     with model.training(job_for(planted(), tmp_path), Fit()) as trainer:
         rates = {own: group["lr"] for group in trainer.create_optimizer().param_groups for own in group["params"]}
         base = model.encoder.model.base_model
         weights = [base.embeddings.word_embeddings, base.embeddings.position_embeddings]
         weights += [layer.output.dense for layer in base.encoder.layer]
-        assert [rates[part.weight] for part in weights] == [1e-2, 7.5e-4, 1.5e-3, 3e-3]
+        assert [rates[part.weight] for part in weights] == [1e-2, 1e-3, 2e-3, 4e-3]
 
 
 def test_the_budget_reads_a_small_corpus_at_length():

@@ -83,8 +83,12 @@ def build_trainer(
     task: Task,
     job: Job,
     rates: dict[str, float | None] | None = None,
+    shares: dict[str, float] | None = None,
 ) -> transformers.Trainer:
-    """`rows` are the encoded training rows, then the validation rows. `rates` maps a part of a name to a rate."""
+    """`rows` are the encoded training rows, then the validation rows.
+
+    `rates` maps a part of a parameter's name to a rate of its own, and `shares` to a share of the main rate.
+    """
     examples = balanced_examples(
         job.train_labels, spec.balance, lambda: _neighbourhood(task, job), job.seed, job.languages
     )
@@ -97,6 +101,8 @@ def build_trainer(
 
     arguments = _arguments(spec, job, len(examples.first), _parts(spec.batch_size, costs.mean()))
     optimiser, options = transformers.Trainer.get_optimizer_cls_and_kwargs(arguments, network)
+    own_rates = [(part, rate) for part, rate in (rates or {}).items() if rate]
+    own_rates += [(part, share * arguments.learning_rate) for part, share in (shares or {}).items()]
     weights = torch.tensor(class_weights(labels[examples.first], spec.balance), dtype=torch.float32)
     # The Trainer applies its own smoothing only to its own loss.
     smoothing, arguments.label_smoothing_factor = arguments.label_smoothing_factor, 0.0
@@ -110,7 +116,7 @@ def build_trainer(
         eval_dataset=dataset(Examples(held_out, held_out, np.ones(len(held_out)))),
         compute_loss_func=weighted_loss(weights, smoothing),
         compute_metrics=validation_metrics,
-        optimizer_cls_and_kwargs=(optimiser, {**options, "params": _groups(network, arguments, rates or {})}),
+        optimizer_cls_and_kwargs=(optimiser, {**options, "params": _groups(network, arguments, own_rates)}),
         callbacks=[StopEarly(spec.patience), MarkCheckpoints(), Progress(spec.name)],
     )
     trainer.remove_callback(transformers.PrinterCallback)
@@ -200,11 +206,11 @@ def _arguments(spec: TorchSpec, job: Job, examples: int, parts: int) -> transfor
         raise UserError(f"Bad training_arguments: {first_line(error)}") from None
 
 
-def _groups(network: Network, arguments: Any, rates: dict[str, float | None]) -> list[dict[str, Any]]:
+def _groups(network: Network, arguments: Any, rates: list[tuple[str, float]]) -> list[dict[str, Any]]:
     groups: dict[tuple[float, float], list[torch.Tensor]] = {}
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:
-            rate = next((rate for part, rate in rates.items() if part in name), None) or arguments.learning_rate
+            rate = next((rate for part, rate in rates if part in name), arguments.learning_rate)
             # Without decay, an embedding row that no text uses never moves, so it need not be trained at all.
             decay = arguments.weight_decay if parameter.ndim > 1 and "embedding" not in name else 0.0
             groups.setdefault((rate, decay), []).append(parameter)

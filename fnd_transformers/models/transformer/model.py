@@ -90,15 +90,15 @@ class TransformerModel(TorchModel[TransformerSpec]):
             "classifier": spec.head_learning_rate,
             "branches.characters": _SIDE_LEARNING_RATE,
             "branches.context": _SIDE_LEARNING_RATE,
-            **{f".layer.{n}.": spec.learning_rate * spec.layer_decay ** (kept - 1 - n) for n in range(kept)},
-            ".embeddings.": spec.learning_rate * spec.layer_decay**kept,
         }
+        shares = {".embeddings.": spec.layer_decay**kept}
+        shares |= {f".layer.{n}.": spec.layer_decay ** (kept - 1 - n) for n in range(kept)}
         used = {token for row in rows for piece in row[0] for token in piece}
         with (
             only_rows(model, used) if can_pack(model.config) else nullcontext(),
             with_adapters(model, spec.lora_rank, self._learned_pieces) if spec.lora else nullcontext(),
         ):
-            yield build_trainer(self.network, rows, spec, self.task, job, rates)
+            yield build_trainer(self.network, rows, spec, self.task, job, rates, shares)
 
     def _start_from_pretrained(self, job: Job, fit: Fit) -> int:
         spec = self.spec
