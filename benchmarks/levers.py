@@ -46,7 +46,7 @@ BASE = {"preset": "fast", "token_budget": 700_000, "training_arguments": NO_EXTR
 LEVERS: dict[str, dict[str, Any]] = {
     "fast": {},
     "second-seed": {},
-    "windows": {"long_text": "windows", "epochs": 2},
+    "windows": {"long_text": "windows"},
     "6-layers": {"layers": 6, "layer_decay": 0.85},
     "masked-first": {},
     "other-corpus-first": {},
