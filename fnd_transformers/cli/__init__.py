@@ -1,5 +1,7 @@
 """The `fnd` command. Heavy imports wait until a command needs them."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -21,6 +23,8 @@ for command in (*learning.COMMANDS, *commands.COMMANDS, *shipping.COMMANDS):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Python's last collection would walk every object of torch and transformers, for a second or more.
+    atexit.register(gc.freeze)
     # Windows would otherwise write Amharic and Urdu to a pipe in its own code page, and fail.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import set_seed
 from safetensors.torch import load_file, save_file
-from transformers import set_seed
 
 from fnd_transformers.models.contract import Fit, Inputs, Job, Model, Task
 from fnd_transformers.models.network.branches import Branch, TokenBranch
