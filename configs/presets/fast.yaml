@@ -3,6 +3,8 @@ layers: 3
 max_length: auto
 epochs: auto
 token_budget: 1400000
+# More passes over many short texts cost time and gain nothing on the validation split.
+enough_steps: 800
 learning_rate: 1.0e-4
 embedding_learning_rate: 2.0e-3
 head_learning_rate: 2.0e-4

@@ -109,6 +109,8 @@ class TransformerSpec(TorchSpec, EncoderSpec):
     preset: Literal["fast", "full"]
     token_budget: PositiveInt = 2_000_000
     """What `auto` spends over all epochs."""
+    enough_steps: PositiveInt | None = None
+    """After two epochs, `auto` stops at the epoch nearest to this step."""
     longest: PositiveInt = 512
     """The most tokens that `auto` may choose."""
     embedding_learning_rate: PositiveFloat | None = None

@@ -148,7 +148,21 @@ def test_lower_layers_learn_more_slowly(encoder, tmp_path):
 def test_the_budget_reads_a_small_corpus_at_length():
     assert budget.choose_length([600] * 1000, 1_400_000, 512) == 512
     assert budget.choose_length([600] * 8000, 1_400_000, 512) == 128
-    assert budget.choose_epochs(3_000_000, 4000, 1_400_000) == 1
+
+
+@pytest.mark.parametrize(
+    ("tokens", "steps", "enough", "epochs"),
+    [
+        (3_000_000, 4000, 800, 1),
+        (300_000, 2000, 800, 2),
+        (300_000, 390, 800, 2),
+        (300_000, 390, None, 4),
+        (300_000, 100, 800, 4),
+        (5_000, 8, 800, 10),
+    ],
+)
+def test_epochs_stop_at_the_token_budget_or_after_enough_steps(tokens, steps, enough, epochs):
+    assert budget.choose_epochs(tokens, steps, 1_400_000, enough) == epochs
 
 
 @pytest.mark.parametrize("kind", ["xlm-roberta", "distilbert"])

@@ -25,8 +25,10 @@ def choose_length(tokens: Sequence[int], budget: int, limit: int) -> int:
     return min(chosen, limit)
 
 
-def choose_epochs(epoch_tokens: int, epoch_steps: int, budget: int) -> float:
+def choose_epochs(epoch_tokens: int, epoch_steps: int, budget: int, enough_steps: int | None) -> float:
     most = max(_MOST_EPOCHS, min(20, -(-_FEWEST_STEPS // epoch_steps)))
+    if enough_steps:
+        most = min(most, max(_WORTHWHILE_EPOCHS, round(enough_steps / epoch_steps)))
     return float(np.clip(budget // epoch_tokens, 1, most))
 
 

@@ -124,7 +124,7 @@ class TransformerModel(TorchModel[TransformerSpec]):
         if spec.epochs == "auto":
             tokens = sum(map(self.encoder.cost, reader.pieces(job.train)))
             steps = math.ceil(len(job.train) / (spec.batch_size * spec.accumulation))
-            spec.epochs = budget.choose_epochs(tokens, steps, spec.token_budget)
+            spec.epochs = budget.choose_epochs(tokens, steps, spec.token_budget, spec.enough_steps)
         return pretrained.all_layers
 
     def seconds_needed(self, job: Job) -> float:
