@@ -23,7 +23,7 @@ amharic-posts:
       published: "0.99* (Ethio-Fake's stacking, with social context)"
     am-stack-nn: {model: stack-nn, members: [am-cnn, am-lstm, am-bilstm, am-gru]}
     am-stack: {model: stack, members: [am-minilm, am-svm, am-naive-bayes]}
-    am-best: {model: best, seeds: 3, published: "0.937* accuracy"}
+    am-best: {model: best, seeds: 2, published: "0.937* accuracy"}
 urdufake-2021:
   settings: {data: urdufake-2021}
   note: The task's winner, a linear model, scored 0.679.
@@ -34,7 +34,7 @@ urdufake-2021:
     ur-svm: {model: svm, verdicts: true}
     ur-lstm: {model: lstm}
     ur-mucs: {model: mucs, published: "0.552"}
-    ur-best: {model: best, seeds: 3, published: "0.679"}
+    ur-best: {model: best, seeds: 2, published: "0.679"}
 urdufake-2020:
   settings: {data: urdufake-2020}
   note: "`best` was designed partly on urdufake-2021's training set, which contains this test set."
@@ -45,13 +45,13 @@ urdufake-2020:
     ur20-fasttext-mlp: {model: fasttext-mlp, published: "0.788"}
     ur20-vote: {model: vote, published: "0.770"}
     ur20-svm: {model: svm}
-    ur20-best: {model: best, seeds: 3, published: "0.907"}
+    ur20-best: {model: best, seeds: 2, published: "0.907"}
 ax-to-grind:
   settings: {data: ax-to-grind}
   note: Duplicates are removed. The published system probably kept them.
   runs:
     ax-svm: {model: svm}
-    ax-best: {model: best, seeds: 3, published: "0.956* accuracy"}
+    ax-best: {model: best, seeds: 2, published: "0.956* accuracy"}
 covid-constraint:
   settings: {data: covid-constraint}
   note: The task's winner, an ensemble with extra data, scored 0.987 weighted F1.
@@ -63,7 +63,7 @@ covid-constraint:
     en-svm: {model: svm, verdicts: true}
     en-lstm: {model: lstm}
     en-stacked-lstm: {model: stacked-lstm}
-    en-best: {model: best, seeds: 3, published: "0.987 weighted F1"}
+    en-best: {model: best, seeds: 2, published: "0.987 weighted F1"}
 isot-3k:
   settings: {data: isot-3k, with_title: true}
   note: Titles are joined to the text, and vectors are trained on the training split.
