@@ -130,8 +130,8 @@ def plot(results: dict[str, dict[str, Any]]) -> None:
             axes.plot(*place, marker, color=colour)
             # Beyond the intervals' ends, ours above and the peers' below, so that close neighbours stay legible.
             end, offset = (own["macro_f1_interval"][1], 3) if system in OURS else (own["macro_f1_interval"][0], -11)
-            side = "right" if system == "1 epoch" else "center"
-            label = {"xytext": (0, offset), "textcoords": "offset points", "ha": side, "color": colour, "size": 9}
+            shift = -22 if system == "1 epoch" else 0, offset
+            label = {"xytext": shift, "textcoords": "offset points", "ha": "center", "color": colour, "size": 9}
             axes.annotate(system, (own["seconds"], end), **label)
         axes.set(title=name, xscale="log", xlabel="Training time, seconds", ylabel="Test macro-F1")
         axes.margins(x=0.15, y=0.1)
